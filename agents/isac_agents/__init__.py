@@ -1,0 +1,1 @@
+"""Contextual bandits and reinforcement-learning agents for isac-gym."""

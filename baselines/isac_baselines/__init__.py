@@ -1,0 +1,1 @@
+"""Supervised selectors, fixed rules and the oracle for isac-gym."""

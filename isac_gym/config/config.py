@@ -1,0 +1,155 @@
+"""The settings of one experiment."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from isac_gym.checks import check_choice, check_count, check_number, settle
+from isac_gym.config.calibration import Calibration
+from isac_gym.config.grid import Grid
+from isac_gym.config.ranges import Ranges
+from isac_gym.metrics import DETECTION_METRICS, METRICS
+
+BUILT_IN_WAVEFORMS = ("ofdm", "ocdm", "otfs", "fmcw", "sc", "afdm")
+#: A stored config names a user's waveform with this prefix, since it cannot hold its code.
+CUSTOM_PREFIX = "custom:"
+CHANNELS = ("TDL-A", "TDL-B", "TDL-C", "TDL-D", "TDL-E")
+TARGETS = ("human", "vehicle", "agv", "small-uav", "large-uav")
+MAX_USERS = 10_000
+MAX_WAVEFORMS = 64
+
+_COUNTS = {"num_users": (1, MAX_USERS), "episode_steps": (1, 10**7), "frames_per_step": (1, 1000)}
+_NUMBERS = {
+    "cell_radius_m": (20, 3000, "m"),
+    "carrier_hz": (4e8, 1e11, "Hz"),
+    "interval_s": (1e-3, 10, "s"),
+    "min_rate_bps_per_hz": (0, 6, "bit/s/Hz"),
+    "false_alarm_rate": (1e-12, 0.5, ""),
+    "epsilon": (0, 1, ""),
+}
+_CHOICES = {
+    "channel": CHANNELS,
+    "los_channel": CHANNELS,
+    "csi": ("pilots", "perfect"),
+    "equalizer": ("one-tap", "lmmse"),
+    "radar_receiver": ("matched", "periodic", "reciprocal"),
+    "radar_window": ("hann", "none"),
+}
+SECTIONS = {"ranges": Ranges, "grid": Grid, "calibration": Calibration}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """Everything that an outcome depends on, besides the seed. docs/environments.md lists it all.
+
+    `ranges`, `grid` and `calibration` also take a mapping of the fields to change.
+    """
+
+    #: The actions, in order: names, variants such as "ofdm(cp=32)", or waveform objects.
+    waveforms: tuple[Any, ...] = BUILT_IN_WAVEFORMS[:5]
+
+    num_users: int = 30
+    cell_radius_m: float = 150.0
+    carrier_hz: float = 28e9
+    interval_s: float = 0.1
+    episode_steps: int = 100
+    #: Delay profiles of the users without and with a line of sight.
+    channel: str = "TDL-C"
+    los_channel: str = "TDL-D"
+    #: Each user reflects as one of these.
+    targets: tuple[str, ...] = ("human", "vehicle")
+    ranges: Ranges = field(default_factory=Ranges)
+
+    grid: Grid = field(default_factory=Grid)
+    frames_per_step: int = 1
+    csi: str = "pilots"
+    equalizer: str = "one-tap"
+    min_rate_bps_per_hz: float = 0.15
+    radar_receiver: str = "matched"
+    radar_window: str = "hann"
+    cancel_clutter: bool = False
+    #: Run CFAR detection, designed for `false_alarm_rate`, and report its four metrics.
+    detection: bool = False
+    false_alarm_rate: float = 1e-3
+
+    calibration: Calibration = field(default_factory=Calibration)
+    epsilon: float = 0.01
+    #: Replaces `calibration`: maps {metric: array} to the three scores, each in [0, 1].
+    objective: Callable[[dict[str, Any]], Any] | None = None
+
+    def __post_init__(self) -> None:
+        for check, rules in ((check_count, _COUNTS), (check_number, _NUMBERS)):
+            settle(self, **{k: check(k, getattr(self, k), *rule) for k, rule in rules.items()})
+        settle(self, **{k: check_choice(k, getattr(self, k), c) for k, c in _CHOICES.items()})
+        settle(self, **{k: _section(k, getattr(self, k), c()) for k, c in SECTIONS.items()})
+        for name in ("cancel_clutter", "detection"):
+            if not isinstance(getattr(self, name), bool):
+                raise ValueError(f"{name} must be true or false; got {getattr(self, name)!r}")
+        if self.objective is not None and not callable(self.objective):
+            raise ValueError(f"objective must be a function or None; got {self.objective!r}")
+        targets = _listed("targets", self.targets, len(TARGETS))
+        waveforms = _listed("waveforms", self.waveforms, MAX_WAVEFORMS)
+        settle(
+            self,
+            targets=tuple(check_choice("targets", target, TARGETS) for target in targets),
+            waveforms=tuple(_waveform(waveform) for waveform in waveforms),
+        )
+        if len(set(self.waveform_names)) < len(self.waveforms):
+            raise ValueError(f"waveforms must have distinct names; got {self.waveform_names}")
+
+    @property
+    def waveform_names(self) -> tuple[str, ...]:
+        """The label of each action."""
+        return tuple(
+            w.removeprefix(CUSTOM_PREFIX) if isinstance(w, str) else w.name for w in self.waveforms
+        )
+
+    @property
+    def metric_names(self) -> tuple[str, ...]:
+        return METRICS + DETECTION_METRICS if self.detection else METRICS
+
+    def replace(self, **changes: Any) -> "Config":
+        """A copy with these fields changed. An unknown name is refused with the nearest one."""
+        changes = _known(self, "a setting", changes)
+        for name in SECTIONS.keys() & changes.keys():
+            changes[name] = _section(name, changes[name], getattr(self, name))
+        return replace(self, **changes)
+
+
+def _known(instance: Any, what: str, changes: Mapping[str, Any]) -> dict[str, Any]:
+    names = [each.name for each in fields(instance)]
+    known = {check_choice(what, key, names): value for key, value in changes.items()}
+    if len(known) < len(changes):
+        raise ValueError(f"{what} is given twice among {', '.join(changes)}")
+    return known
+
+
+def _section(name: str, value: Any, base: Any) -> Any:
+    if isinstance(value, Mapping):
+        return replace(base, **_known(base, f"a key of {name}", value))
+    if not isinstance(value, type(base)):
+        raise ValueError(f"{name} must be a {type(base).__name__} or a mapping; got {value!r}")
+    return value
+
+
+def _listed(name: str, value: Any, most: int) -> tuple[Any, ...]:
+    items = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+    check_count(f"the number of {name}", len(items), 1, most)
+    return items
+
+
+def _waveform(waveform: Any) -> Any:
+    if isinstance(waveform, str):
+        if waveform.startswith(CUSTOM_PREFIX):
+            return waveform
+        kind, bracket, options = "".join(waveform.lower().split()).partition("(")
+        return check_choice("waveforms", kind, BUILT_IN_WAVEFORMS) + bracket + options
+    named = isinstance(getattr(waveform, "name", None), str)
+    if isinstance(waveform, type) or not named or not hasattr(waveform, "frame"):
+        raise ValueError(
+            "waveforms must be names, or instances with a `name` and a `frame(grid)` method; "
+            f"got {waveform!r}"
+        )
+    # A built-in variant is fully described by its name, which can be stored and compared.
+    built_in = type(waveform).__module__.startswith("isac_gym.")
+    return waveform.name if built_in else waveform

@@ -1,0 +1,34 @@
+"""The time-frequency resources that every waveform is given."""
+
+from dataclasses import dataclass
+
+from isac_gym.checks import check_count, settle
+
+MAX_FRAME_SAMPLES = 2**17
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A frame is `blocks` blocks of `cp + samples` samples at a sample rate of B.
+
+    `occupied` of a block's `samples` frequency bins may carry power. `cp` and `pilots` (the pilot
+    overhead, in blocks per frame) are defaults that a waveform variant may override.
+    """
+
+    samples: int = 128
+    occupied: int = 112
+    blocks: int = 14
+    cp: int = 16
+    pilots: int = 2
+
+    def __post_init__(self) -> None:
+        samples = check_count("samples", self.samples, 16, 4096)
+        if samples & (samples - 1):
+            raise ValueError(f"samples must be a power of two; got {samples}")
+        occupied = check_count("occupied", self.occupied, 8, samples)
+        if occupied % 2:
+            raise ValueError(f"occupied must be even; got {occupied}")
+        blocks = check_count("blocks", self.blocks, 2, min(256, MAX_FRAME_SAMPLES // samples))
+        cp = check_count("cp", self.cp, 0, samples)
+        pilots = check_count("pilots", self.pilots, 0, blocks // 2)
+        settle(self, samples=samples, occupied=occupied, blocks=blocks, cp=cp, pilots=pilots)

@@ -1,0 +1,1 @@
+"""Datasets, evaluation, comparison and the running of jobs."""

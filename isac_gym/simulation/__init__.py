@@ -1,0 +1,1 @@
+"""The one core that everything calls: cell + waveform + seed -> metrics."""
