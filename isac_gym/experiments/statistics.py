@@ -1,0 +1,60 @@
+"""How good a choice of waveform was, and how sure a mean is."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+CONFIDENCE = 0.95
+RESAMPLES = 2000
+
+
+class Interval(NamedTuple):
+    """A mean and the ends of its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+def chosen(values: NDArray[Any], actions: ArrayLike) -> NDArray[Any]:
+    """Each action's entry: values (..., K) or (..., K, n) and actions (...) -> (...) or (..., n)."""
+    actions = np.asarray(actions)
+    return values[(*np.indices(actions.shape, sparse=True), actions)]
+
+
+def regret(objectives: Floats, actions: ArrayLike) -> Floats:
+    """The best utility less the chosen one: J (..., K, 3) and actions (...) -> (...)."""
+    utilities = objectives.sum(axis=-1)
+    return utilities.max(axis=-1) - chosen(utilities, actions)
+
+
+def top1_inclusion(pareto: NDArray[np.bool_], actions: ArrayLike) -> NDArray[np.bool_]:
+    """Whether each choice lies in the Pareto set: mask (..., K) and actions (...) -> (...)."""
+    return chosen(pareto, actions)
+
+
+def pareto_regret(objectives: Floats, actions: ArrayLike) -> Floats:
+    """The least that must be added to all of the chosen J for no waveform to beat it in all."""
+    leads = objectives - chosen(objectives, actions)[..., None, :]
+    return leads.min(axis=-1).max(axis=-1)
+
+
+def bootstrap_interval(values: ArrayLike) -> Interval:
+    """The percentile bootstrap of the mean of (episodes,) or (seeds, episodes) values.
+
+    Seeds and episodes are resampled independently, and every seed meets the same resampled
+    episodes. For a paired comparison, pass the difference of two policies' values.
+    """
+    table = np.atleast_2d(np.asarray(values, dtype=np.float64))
+    seeds, episodes = table.shape
+    rng = np.random.default_rng(0)
+    means = [
+        table[rng.integers(seeds, size=seeds)]
+        .mean(axis=0)[rng.integers(episodes, size=episodes)]
+        .mean()
+        for _ in range(RESAMPLES)
+    ]
+    low, high = np.quantile(means, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    return Interval(float(table.mean()), float(low), float(high))

@@ -1,0 +1,47 @@
+"""Colours and names shared by every figure.
+
+Build figures with `new_figure`, not pyplot, so that no window opens and no global state changes.
+"""
+
+from collections.abc import Sequence
+from itertools import cycle
+
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from isac_gym.config.config import BUILT_IN_WAVEFORMS
+
+# Okabe and Ito's palette, which readers with colour blindness can tell apart.
+_PALETTE = ("#0072b2", "#56b4e9", "#009e73", "#e69f00", "#cc79a7", "#d55e00")
+_BUILT_IN_COLOURS = dict(zip(BUILT_IN_WAVEFORMS, _PALETTE, strict=True))
+
+
+def plain(text: str) -> str:
+    """Users' text as matplotlib must be given it, or it would read `$...$` as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def waveform_label(name: str) -> str:
+    """The name to draw: "OFDM" for "ofdm", "OFDM(cp=32)" for a variant, a user's as it is."""
+    kind, bracket, options = name.partition("(")
+    return plain(kind.upper() + bracket + options if kind in BUILT_IN_WAVEFORMS else name)
+
+
+def waveform_colours(names: Sequence[str]) -> list[str]:
+    """One colour for each name. A built-in waveform has the same one in any list."""
+    pairs = colormaps["tab20b"]
+    spare = cycle(to_hex(pairs(4 * hue + shade)) for shade in (0, 2, 1, 3) for hue in range(5))
+    return [_BUILT_IN_COLOURS.get(name) or next(spare) for name in names]
+
+
+def waveform_legend(figure: Figure, names: Sequence[str]) -> None:
+    """Put the waveforms' colours and names under a figure made by `new_figure`."""
+    handles = [Patch(color=colour) for colour in waveform_colours(names)]
+    labels = [waveform_label(name) for name in names]
+    figure.legend(handles, labels, loc="outside lower center", ncols=6, frameon=False)
+
+
+def new_figure(width_in: float, height_in: float) -> Figure:
+    return Figure(figsize=(width_in, height_in), dpi=130, layout="constrained")
