@@ -1,0 +1,52 @@
+"""The options that commands share. Name the parameters `config`, `preset`, `seed` and so on."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from isac_gym.config.presets import PRESETS
+from isac_gym.config.serial import read_settings
+
+#: Where and how a run happens is for the person at the keyboard to say, never for a file.
+_NEVER_FROM_A_FILE = ("out", "overwrite", "workers", "scheduler")
+
+
+def _repeat_saved_run(ctx: typer.Context, path: Path | None) -> Path | None:
+    """Make a saved run's seed and options the defaults of the command that made it."""
+    run = {} if path is None else read_settings(path).get("run", {})
+    if run.get("command") == ctx.info_name:
+        saved = {"seed": run.get("seed", 0), **run.get("options", {})}
+        ctx.default_map = {k: v for k, v in saved.items() if k not in _NEVER_FROM_A_FILE}
+    return path
+
+
+ConfigFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--config",
+        metavar="FILE.toml",
+        is_eager=True,
+        callback=_repeat_saved_run,
+        help="Settings. A saved run.toml also brings back its seed and options.",
+    ),
+]
+Preset = Annotated[
+    str | None, typer.Option("--preset", metavar="NAME", help=f"One of {', '.join(PRESETS)}.")
+]
+Seed = Annotated[
+    int, typer.Option("--seed", min=0, max=2**63 - 1, metavar="N", help="Seed of the whole run.")
+]
+Out = Annotated[Path, typer.Option("--out", help="Where to write the results.")]
+OptionalOut = Annotated[Path | None, typer.Option("--out", help="Where to write the results.")]
+Workers = Annotated[
+    int | None,
+    typer.Option("--workers", min=1, max=1024, metavar="N", help="Processes. Default: one a core."),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask scheduler."),
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace the results that are already at --out.")
+]

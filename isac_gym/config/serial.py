@@ -1,0 +1,136 @@
+"""A `Config` to and from plain data, presets and TOML files."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+from isac_gym.checks import check_choice
+from isac_gym.config.config import CUSTOM_PREFIX, Config
+from isac_gym.config.presets import PRESETS
+from isac_gym.files import StrPath, check_format_version
+
+RUN_FORMAT_VERSION = 1
+MAX_CONFIG_BYTES = 2**20
+_KEYS = ("preset", "run", *(each.name for each in fields(Config)))
+
+
+@dataclass(frozen=True)
+class StoredObjective:
+    """Stands in for a user's objective, whose code no file holds. It refuses to score."""
+
+    name: str
+
+    def __call__(self, metrics: Any) -> NoReturn:
+        raise ValueError(
+            f"this config was saved with the custom objective {self.name!r}, whose code is not "
+            "stored; pass objective=<that function>, or objective=None for the calibration"
+        )
+
+
+def config_to_dict(config: Config) -> dict[str, Any]:
+    """Every setting, as data that JSON and TOML can hold. A user's code becomes "custom:<name>"."""
+    data = {each.name: _plain(getattr(config, each.name)) for each in fields(config)[1:]}
+    waveforms = [w if isinstance(w, str) else CUSTOM_PREFIX + w.name for w in config.waveforms]
+    del data["objective"]
+    if isinstance(objective := config.objective, StoredObjective):
+        data["objective"] = CUSTOM_PREFIX + objective.name
+    elif objective is not None:
+        data["objective"] = CUSTOM_PREFIX + getattr(objective, "__name__", type(objective).__name__)
+    return {"waveforms": waveforms, **data}
+
+
+def config_from_dict(data: Mapping[str, Any], preset: str | None = None) -> Config:
+    """The inverse of `config_to_dict`. What is left out comes from the preset, or the default."""
+    settings = _known_keys(data)
+    settings.pop("run", None)
+    named = settings.pop("preset", None)
+    if isinstance(text := settings.get("objective"), str) and text.startswith(CUSTOM_PREFIX):
+        settings["objective"] = StoredObjective(text.removeprefix(CUSTOM_PREFIX))
+    if (name := named if preset is None else preset) is None:
+        return Config().replace(**settings)
+    changes = _preset(name)
+    config = Config().replace(**changes).replace(**settings)
+    if changes.keys() <= settings.keys() and config != config.replace(**changes):
+        raise ValueError(f"preset {name!r} would have no effect: the config sets all that it sets")
+    return config
+
+
+def load_config(path: StrPath, preset: str | None = None) -> Config:
+    """Read a TOML file of settings, or the one saved beside a run's results."""
+    settings = read_settings(path)
+    try:
+        return config_from_dict(settings, preset)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def resolve_config(
+    config: Config | Mapping[str, Any] | StrPath | None = None,
+    preset: str | None = None,
+    **changes: Any,
+) -> Config:
+    """Defaults, then the preset, then `config` (a `Config`, mapping or TOML path), then `changes`.
+
+    A `Config` overrides the preset only where it differs from the default.
+    """
+    if preset is not None:
+        _preset(preset)  # Its misspelling is not the file's fault.
+    if isinstance(config, str | os.PathLike):
+        config = load_config(config, preset)
+    elif config is None or isinstance(config, Mapping):
+        config = config_from_dict(config or {}, preset)
+    elif not isinstance(config, Config):
+        raise ValueError(f"config must be a Config, a mapping or a TOML path; got {config!r}")
+    elif preset is not None:
+        config = config_from_dict(differences(config, Config()), preset)
+    return config.replace(**changes) if changes else config
+
+
+def differences(config: Any, base: Any) -> dict[str, Any]:
+    """The settings of `config` that differ from those of `base`, nested as `replace` takes them."""
+    return {
+        each.name: differences(ours, theirs)
+        if is_dataclass(theirs) and not callable(theirs)
+        else ours
+        for each in fields(config)
+        if (ours := getattr(config, each.name)) != (theirs := getattr(base, each.name))
+    }
+
+
+def read_settings(path: StrPath) -> dict[str, Any]:
+    """A TOML file's keys, with their spelling and any saved run's format version checked."""
+    with Path(path).open("rb") as file:
+        content = file.read(MAX_CONFIG_BYTES + 1)
+    if len(content) > MAX_CONFIG_BYTES:
+        raise ValueError(f"{path} is larger than a config may be ({MAX_CONFIG_BYTES} bytes)")
+    try:
+        settings = _known_keys(tomllib.loads(content.decode("utf-8-sig")))
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise ValueError(f"{path} is not TOML in UTF-8: {error}") from None
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    if "run" in settings:
+        run = settings["run"] if isinstance(settings["run"], dict) else {}
+        check_format_version(path, run.get("format_version"), RUN_FORMAT_VERSION)
+    return settings
+
+
+def _known_keys(data: Mapping[str, Any]) -> dict[str, Any]:
+    known = {check_choice("a setting", key, _KEYS): value for key, value in data.items()}
+    if len(known) < len(data):
+        raise ValueError(f"a setting is given twice among {', '.join(data)}")
+    return known
+
+
+def _preset(name: Any) -> dict[str, Any]:
+    spelling = "-".join(str(name).replace("_", " ").split())
+    return PRESETS[check_choice("preset", spelling, PRESETS)]
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {each.name: _plain(getattr(value, each.name)) for each in fields(value)}
+    return list(value) if isinstance(value, tuple) else value

@@ -1,0 +1,121 @@
+"""Writing results safely: whole or not at all, and never over someone's work."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, TextIO
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+StrPath = str | os.PathLike[str]
+#: In a results directory, the file that says which run made it.
+RUN_FILE = "run.toml"
+
+_FORMULA = r"\s*[=+\-@]."
+_NUMBER = r"\s*[+-]([\d.,]+([eE][+-]?\d+)?%?|inf)\s*"
+
+
+def check_writable(path: StrPath, overwrite: bool = False) -> Path:
+    """Refuse to replace what is at `path`, unless asked. Call it before long work."""
+    path = Path(path)
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise ValueError(f"{path} is not a regular file; choose another path")
+    if path.exists() and not overwrite:
+        raise FileExistsError(f"{path} exists; choose another path, or pass --overwrite")
+    return path
+
+
+@contextmanager
+def atomic_path(path: StrPath, overwrite: bool = False) -> Iterator[Path]:
+    """Yield an unused path with the same suffix; what is written there then becomes `path`.
+
+    It may be a file or a directory. After an error or a kill, `path` is never half written.
+    """
+    target = check_writable(path, overwrite).resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with TemporaryDirectory(prefix=".unfinished-", dir=target.parent) as scratch:
+            draft = Path(scratch, "unfinished" + target.suffix)
+            yield draft
+            for file in filter(Path.is_file, (draft, *draft.rglob("*"))):
+                # A full disk may show only when the data is flushed.
+                with file.open("r+b") as written:
+                    os.fsync(written.fileno())
+            check_writable(path, overwrite)
+            if draft.is_dir() and target.is_dir():
+                target.rename(Path(scratch, "replaced"))
+            draft.replace(target)
+    except OSError as error:
+        if error.errno is None or ".unfinished-" not in str(error.filename or ".unfinished-"):
+            raise
+        raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
+
+
+def write_text(path: StrPath, text: str, overwrite: bool = False) -> None:
+    with atomic_path(path, overwrite) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def output_directory(
+    path: StrPath, outputs: Iterable[str], record: str, overwrite: bool = False
+) -> Path:
+    """Claim a directory for the run that `record` describes, which will write `outputs` in it.
+
+    The same run finds its files as it left them, and so can resume. Another run's are refused.
+    `overwrite` removes the `outputs`, and nothing else, so that the run starts afresh.
+    """
+    directory = Path(path)
+    run_file = directory / RUN_FILE
+    if not overwrite and run_file.is_file() and run_file.read_text(encoding="utf-8") == record:
+        return directory
+    present = [each for name in (*outputs, RUN_FILE) for each in directory.glob(name)]
+    if present and not overwrite:
+        raise FileExistsError(
+            f"{directory} holds results of a run with other settings ({present[0].name}); "
+            "choose another --out, or pass --overwrite"
+        )
+    for each in present:
+        if each.is_dir() and not each.is_symlink():
+            shutil.rmtree(each)
+        else:
+            each.unlink(missing_ok=True)
+    write_text(run_file, record)
+    return directory
+
+
+def check_format_version(path: StrPath, found: Any, supported: int) -> None:
+    """Refuse a stored file whose format version is missing, or newer than this release's."""
+    if type(found) is not int or found < 1:
+        raise ValueError(f"{path} has no format version: it is damaged, or not an isac-gym file")
+    if found > supported:
+        raise ValueError(
+            f"{path} has format version {found}, and this release reads up to {supported}; "
+            "upgrade isac-gym"
+        )
+
+
+def csv_text(values: "pd.Series") -> "pd.Series":
+    """Put an apostrophe before each text that a spreadsheet would run as a formula."""
+    text = values.astype("string")
+    formula = text.str.match("(?s)" + _FORMULA) & ~text.str.fullmatch(_NUMBER)
+    return text.mask(formula.fillna(False), "'" + text)
+
+
+def write_csv(frame: "pd.DataFrame", target: StrPath | TextIO, overwrite: bool = False) -> None:
+    """Write a table, without its index, to a stream or atomically to a path. Text stays text."""
+    if isinstance(target, str | os.PathLike):
+        with (
+            atomic_path(target, overwrite) as draft,
+            draft.open("w", encoding="utf-8", newline="") as stream,
+        ):
+            return write_csv(frame, stream)
+    safe = frame.copy(deep=False)
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind in "OU":
+            safe.isetitem(position, csv_text(frame.iloc[:, position]))
+    header = csv_text(frame.columns.to_series()).tolist()
+    safe.to_csv(target, index=False, header=header, lineterminator="\n")
