@@ -19,7 +19,7 @@ class Interval(NamedTuple):
 
 
 def chosen(values: NDArray[Any], actions: ArrayLike) -> NDArray[Any]:
-    """Each action's entry: values (..., K) or (..., K, n) and actions (...) -> (...) or (..., n)."""
+    """Pick by actions (...): values (..., K) -> (...), and (..., K, n) -> (..., n)."""
     actions = np.asarray(actions)
     return values[(*np.indices(actions.shape, sparse=True), actions)]
 
