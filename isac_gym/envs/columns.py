@@ -1,0 +1,69 @@
+"""A recording as flat, named columns with one row a step, and back."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isac_gym.config import Config
+from isac_gym.metrics import OBJECTIVES
+from isac_gym.scenario import FIELDS
+from isac_gym.simulation.outcome import Recording
+
+Columns = dict[str, NDArray[Any]]
+
+_NEXT_FIELDS = tuple(f"next_{name}" for name in FIELDS)
+
+
+def to_columns(recording: Recording, first_episode: int = 0) -> Columns:
+    """Episodes also get `next_<field>`, z after the step. Independent scenarios do not move."""
+    config = recording.config
+    episodes, steps = recording.metrics.shape[:2]
+    before, after = recording.scenarios[:, :-1], recording.scenarios[:, 1:]
+
+    def named(names: Sequence[str], values: NDArray[Any]) -> Columns:
+        return dict(zip(names, values.reshape(episodes * steps, -1).T.copy(), strict=True))
+
+    return {
+        "episode": np.arange(first_episode, first_episode + episodes).repeat(steps),
+        "step": np.tile(np.arange(steps), episodes),
+        "seed": np.asarray(recording.seeds, np.uint64).repeat(steps),
+        **named(FIELDS, before),
+        **named(_by_waveform(["pareto"], config), recording.pareto),
+        **named(_by_waveform([f"j_{name}" for name in OBJECTIVES], config), recording.objectives),
+        **named(_by_waveform(config.metric_names, config), recording.metrics),
+        **({} if steps == 1 and np.array_equal(before, after) else named(_NEXT_FIELDS, after)),
+    }
+
+
+def from_columns(
+    read: Callable[[str], NDArray[Any]], present: Sequence[str], config: Config, steps: int
+) -> tuple[NDArray[np.uint64], NDArray[np.float64], NDArray[np.float64]]:
+    """A recording's seeds, scenarios and metrics. `read` gives one of the `present` columns."""
+    metric_columns = _by_waveform(config.metric_names, config)
+    if missing := [c for c in ("step", "seed", *FIELDS, *metric_columns) if c not in present]:
+        raise ValueError(f"the column {missing[0]} is missing")
+    step, seed = read("step"), read("seed")
+    episodes = len(step) // steps
+    if not (
+        episodes
+        and np.array_equal(step, np.tile(np.arange(steps), episodes))
+        and np.array_equal(seed, seed[::steps].repeat(steps))
+    ):
+        raise ValueError(f"its rows are not whole episodes of {steps} steps, in order")
+
+    def stacked(names: Sequence[str]) -> NDArray[np.float64]:
+        values = np.empty((len(step), len(names)))
+        for position, name in enumerate(names):
+            values[:, position] = read(name)
+        return values.reshape(episodes, steps, -1)
+
+    before = stacked(FIELDS)
+    after = stacked(_NEXT_FIELDS) if set(_NEXT_FIELDS) <= set(present) else before
+    metrics = stacked(metric_columns).reshape(episodes, steps, len(config.waveforms), -1)
+    return seed[::steps].astype(np.uint64), np.concatenate([before, after[:, -1:]], 1), metrics
+
+
+def _by_waveform(quantities: Sequence[str], config: Config) -> list[str]:
+    return [f"{name}_{waveform}" for waveform in config.waveform_names for name in quantities]

@@ -1,0 +1,131 @@
+"""Recordings on disk: Parquet that says what made it, and CSV for export."""
+
+import json
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+from numpy.typing import ArrayLike
+
+from isac_gym import simulation
+from isac_gym.config.serial import config_from_dict, config_to_dict
+from isac_gym.envs.columns import from_columns, to_columns
+from isac_gym.files import StrPath, atomic_path, check_format_version
+from isac_gym.simulation.outcome import Recording
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+_METADATA_KEY = b"isac_gym.recording"
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRecording(Recording):
+    """A recording from a file. It remembers what simulated it, through rescoring and saving."""
+
+    simulator_version: int
+    physics_fingerprint: str
+
+
+def recording_table(recording: Recording) -> "pd.DataFrame":
+    """The columns that `save_recording` writes, one row a step."""
+    return pa.table(to_columns(recording)).to_pandas()
+
+
+def save_recording(
+    recording: Recording,
+    path: StrPath,
+    overwrite: bool = False,
+    extra_columns: Mapping[str, ArrayLike] | None = None,
+) -> None:
+    """Write Parquet. Each of the `extra_columns` has one value a row; loading ignores them."""
+    table = next(_tables([recording]))
+    for name, values in (extra_columns or {}).items():
+        if name in table.column_names:
+            raise ValueError(f"a recording already has a column named {name}")
+        table = table.append_column(name, pa.array(values))
+    with atomic_path(path, overwrite) as draft, _parquet_writer(draft, table.schema) as writer:
+        writer.write_table(table)
+
+
+def write_recordings(parts: Iterable[Recording], path: StrPath, overwrite: bool = False) -> None:
+    """Write the parts of one recording, holding one at a time: CSV if `path` ends in .csv."""
+    tables = _tables(parts)
+    first = next(tables)
+    # No cell holds text, and every header starts with our own prefix, so none is a formula.
+    opener = pyarrow.csv.CSVWriter if Path(path).suffix.lower() == ".csv" else _parquet_writer
+    with atomic_path(path, overwrite) as draft, opener(draft, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+
+
+def load_recording(path: StrPath) -> StoredRecording:
+    """Read a recording's Parquet file. Its J and Pareto sets are computed from its raw metrics."""
+    with Path(path).open("rb") as stream:
+        try:
+            file = pq.ParquetFile(stream, page_checksum_verification=True)
+            header = json.loads(file.schema_arrow.metadata[_METADATA_KEY])
+            found = header["format_version"]
+        except (OSError, ValueError, KeyError, TypeError):
+            raise ValueError(
+                f"{path} is truncated, or is not a Parquet recording from `isac-gym dataset`"
+            ) from None
+        check_format_version(path, found, FORMAT_VERSION)
+        try:
+            recording = _read(file, header)
+        except (OSError, ValueError, LookupError, TypeError, ArithmeticError) as error:
+            raise ValueError(f"{path} is a damaged recording: {error}") from None
+    if recording.simulator_version != simulation.SIMULATOR_VERSION:
+        warnings.warn(
+            f"{path} was recorded by simulator version {recording.simulator_version}, and this is "
+            f"version {simulation.SIMULATOR_VERSION}: a live env would give other outcomes",
+            stacklevel=2,
+        )
+    return recording
+
+
+def _read(file: pq.ParquetFile, header: dict[str, Any]) -> StoredRecording:
+    def read(name: str) -> Any:
+        column = file.read([name], use_threads=False).column(0).combine_chunks()
+        return column.to_tensor().to_numpy()  # The direct `to_numpy` would import pandas.
+
+    config = config_from_dict(header["config"])
+    arrays = from_columns(read, file.schema_arrow.names, config, header["steps"])
+    origin = header["simulator_version"], header["physics_fingerprint"]
+    return StoredRecording(config, *arrays, *origin)
+
+
+def _tables(parts: Iterable[Recording]) -> Iterator[pa.Table]:
+    episodes = 0
+    for part in parts:
+        metadata = {_METADATA_KEY: json.dumps(_header(part))}
+        yield pa.table(to_columns(part, episodes), metadata=metadata)
+        episodes += len(part.seeds)
+
+
+def _header(recording: Recording) -> dict[str, Any]:
+    if isinstance(recording, StoredRecording):
+        version, physics = recording.simulator_version, recording.physics_fingerprint
+    else:
+        version = simulation.SIMULATOR_VERSION
+        physics = simulation.physics_fingerprint(recording.config)
+    return {
+        "format_version": FORMAT_VERSION,
+        "simulator_version": version,
+        "physics_fingerprint": physics,
+        "steps": recording.metrics.shape[1],
+        "config": config_to_dict(recording.config),
+    }
+
+
+def _parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    return pq.ParquetWriter(
+        path, schema, compression="zstd", use_dictionary=False, write_page_checksum=True
+    )

@@ -1,0 +1,105 @@
+"""`ISACWaveformSwitching-v0`: changing waveform takes time, so planning matters."""
+
+from dataclasses import replace
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from isac_gym.checks import check_number
+from isac_gym.envs.base import Observation, WaveformEnv, declare_spaces
+from isac_gym.objectives import pareto_mask
+from isac_gym.simulation.outcome import Outcome
+
+DEFAULT_SWITCH_COST = 0.2
+#: The waveform in use before an episode's first step.
+NO_WAVEFORM = -1
+
+
+def check_switch_cost(switch_cost: Any) -> float:
+    return check_number("switch_cost", switch_cost, 0, 1)
+
+
+def is_switch(in_use: Any, action: Any) -> Any:
+    return (in_use != action) & (in_use != NO_WAVEFORM)
+
+
+def paid_share(in_use: Any, action: Any, switch_cost: float) -> Any:
+    """The share of the interval left to transmit in. It takes integers, or arrays of them."""
+    return 1 - switch_cost * is_switch(in_use, action)
+
+
+def with_waveform(observation: ArrayLike, in_use: ArrayLike, count: int) -> NDArray[np.float32]:
+    """Append a one-hot of the waveform in use, among `count`, to each observation."""
+    one_hot = np.asarray(in_use)[..., None] == np.arange(count)
+    return np.concatenate([observation, one_hot], axis=-1, dtype=np.float32)
+
+
+def space_with_waveform(space: Any, count: int) -> gym.spaces.Box:
+    low = np.pad(space.low, (0, count))
+    return gym.spaces.Box(low, np.pad(space.high, (0, count), constant_values=1))
+
+
+class SwitchingEnv(gym.Env[Observation, Any]):
+    """The base env, where a change of waveform blanks `switch_cost` of the interval.
+
+    That step's J, and so its reward, is scaled by 1 - `switch_cost`. Its metrics describe the part
+    that was transmitted, and `info["switched"]` says whether the cost was paid. The observation is
+    z followed by a one-hot of the waveform in use: all zeros at the first step, which is free.
+
+    With `recording=` the other arguments are those of the replay env, and otherwise the live one's.
+    It is an env rather than a wrapper so that `env.unwrapped.outcome()` includes the cost.
+    """
+
+    metadata = {"render_modes": ["rgb_array", "human", "ansi"]}  # noqa: RUF012
+
+    def __init__(
+        self, *, switch_cost: float = DEFAULT_SWITCH_COST, reward: str = "scalar", **base: Any
+    ) -> None:
+        self.switch_cost = check_switch_cost(switch_cost)
+        self.base = _base_env(reward=reward, **base)
+        self.metadata, self.render_mode = self.base.metadata, self.base.render_mode
+        self.config = self.base.config
+        self._count = len(self.config.waveforms)
+        observations, self.action_space = declare_spaces(self, self.config, reward)
+        self.observation_space = space_with_waveform(observations, self._count)
+        self._in_use = NO_WAVEFORM
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        observation, info = self.base.reset(seed=seed, options=options)
+        self._np_random, self._np_random_seed = self.base.np_random, self.base.np_random_seed
+        self._in_use = NO_WAVEFORM
+        return with_waveform(observation, self._in_use, self._count), info
+
+    def step(self, action: Any) -> tuple[Observation, Any, bool, bool, dict[str, Any]]:
+        observation, _, terminated, truncated, info = self.base.step(action)
+        action = int(action)
+        info["switched"] = is_switch(self._in_use, action)
+        objectives = info["vector_reward"]
+        objectives *= paid_share(self._in_use, action, self.switch_cost)
+        reward = objectives.copy() if self.base.vector_reward else float(objectives.sum())
+        self._in_use = action
+        return with_waveform(observation, action, self._count), reward, terminated, truncated, info
+
+    def outcome(self) -> Outcome:
+        """What `step` would pay for each waveform, after the cost. Changes nothing."""
+        free = self.base.outcome()
+        share = paid_share(self._in_use, np.arange(self._count), self.switch_cost)[:, None]
+        objectives = free.objectives * share
+        pareto = pareto_mask(objectives, self.config.epsilon)
+        return replace(free, objectives=objectives, pareto=pareto, scores=free.scores * share)
+
+    def render(self) -> Any:
+        return self.base.render()
+
+    def close(self) -> None:
+        self.base.close()
+
+
+def _base_env(**arguments: Any) -> WaveformEnv:
+    # By name, so that a live env loads no Parquet reader.
+    name = "replay:ReplayEnv" if "recording" in arguments else "single:ISACWaveformEnv"
+    return gym.envs.registration.load_env_creator(f"isac_gym.envs.{name}")(**arguments)  # type: ignore[return-value]
