@@ -1,0 +1,57 @@
+"""Spending a budget of simulator calls on scenarios labelled for every waveform."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from isac_gym.checks import check_count, check_seed
+from isac_gym.config import Config
+from isac_gym.scenario import FIELDS, from_observation
+
+
+def env_config(env: gym.Env) -> Config:
+    return env.unwrapped.config  # type: ignore[attr-defined]
+
+
+def observed_scenarios(observation: ArrayLike) -> NDArray[np.float64]:
+    """z of one observation or a batch, as (n, 8), without what a wrapper has appended."""
+    return from_observation(np.atleast_2d(observation)[:, : len(FIELDS)])
+
+
+def shaped_like(actions: NDArray[np.intp], observation: ArrayLike) -> NDArray[np.intp]:
+    """One action for one observation, a batch for a batch."""
+    return actions.reshape(np.shape(observation)[:-1])
+
+
+class Labeller:
+    """Walks through an env's episodes and keeps every interval's outcome."""
+
+    def __init__(self, env: gym.Env, seed: int) -> None:
+        self._env, self._seed = env, check_seed(seed)
+        self._calls_per_label = len(env_config(env).waveforms)
+        self._unspent_calls = 0
+        self._observation: Any = None
+        #: z, (n, 8), and the scores before demand weighting, (n, K, 3).
+        self.scenarios = np.empty((0, len(FIELDS)))
+        self.scores = np.empty((0, self._calls_per_label, 3))
+
+    def spend(self, calls: int) -> int:
+        """Label as many more intervals as `calls` pay for, and return how many that was."""
+        calls = self._unspent_calls + check_count("total_timesteps", calls, 0, 10**9)
+        count, self._unspent_calls = divmod(calls, self._calls_per_label)
+        if count:
+            observations, scores = zip(*(self._label() for _ in range(count)), strict=True)
+            self.scenarios = np.concatenate([self.scenarios, observed_scenarios(observations)])
+            self.scores = np.concatenate([self.scores, scores])
+        return count
+
+    def _label(self) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+        if self._observation is None:
+            self._observation, _ = self._env.reset(seed=self._seed)
+        observation, outcome = self._observation, self._env.get_wrapper_attr("outcome")()
+        self._observation, _, terminated, truncated, _ = self._env.step(outcome.utilities.argmax())
+        if terminated or truncated:
+            self._observation, _ = self._env.reset()
+        return observation, outcome.scores
