@@ -1,0 +1,160 @@
+"""Linear contextual bandits: one model of the scores, and five rules for exploring with it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from isac_agents.base import Actions, Learner, Transition, within
+from isac_agents.features import FEATURE_MAPS, FeatureMap, Floats, Fourier, demand
+from isac_agents.ridge import SharedRidge
+from isac_agents.storage import Arrays
+from isac_gym.checks import check_count
+from isac_gym.metrics import OBJECTIVES
+from isac_gym.numerics.jit import kernel
+from isac_gym.objectives import pareto_mask
+
+#: Forgetting needs a new solution, so it is applied each time this share of weight is due to go.
+_FORGOTTEN_AT_ONCE = 0.05
+
+
+class LinearBandit(Learner):
+    """Models each entry of J as its known demand share times a score linear in the features.
+
+    With `structured=False` it models the scalar reward instead. A subclass is an exploration rule.
+    """
+
+    family = "bandit"
+
+    def _build(self) -> None:
+        options = self.options
+        self._structured = options.get("structured", True)
+        self._outputs = len(OBJECTIVES) if self._structured else 1
+        self._features = self._feature_map()
+        size = self._features(np.zeros((1, self.observation_size))).shape[1]
+        self.model = SharedRidge(
+            self._outputs, self.arms, size, options["ridge"], options["sharing"]
+        )
+
+    def _feature_map(self) -> FeatureMap:
+        build = FEATURE_MAPS[self.options["features"]]
+        return build(self.observation_size, self.options, self._rng)
+
+    def utilities(self, observation: ArrayLike) -> Floats:
+        """Each waveform's estimated utility: (K,), or (n, K) for a batch."""
+        return self._apply(lambda rows: self._utilities(rows)[0], observation)
+
+    def update(self, observation: ArrayLike, action: int, reward: ArrayLike) -> None:
+        """Learn from one step of your own loop. `reward` is J, from `info["vector_reward"]`.
+
+        With `structured=False` the scalar reward will do.
+        """
+        rows, values = self._rows(observation), np.array(reward, dtype=np.float64, ndmin=1)
+        if type(action) is not int or not 0 <= action < self.arms:
+            action = check_count("action", action, 0, self.arms - 1)
+        if len(rows) != 1:
+            raise ValueError(f"update takes one observation; got {len(rows)}")
+        if values.shape not in ((len(OBJECTIVES),), (self._outputs,)) or not within(values, 1e6):
+            raise ValueError(
+                "reward must be J, the three finite values of info['vector_reward'] "
+                f"(or one, with structured=False); got {reward!r}"
+            )
+        self.num_timesteps += 1
+        self._fit(rows, action, values if self._structured else values.sum(keepdims=True))
+
+    def _observe(self, step: Transition) -> None:
+        targets = step.objectives if self._structured else [step.reward]
+        self._fit(step.observation, step.action, np.asarray(targets, dtype=np.float64))
+
+    def _fit(self, rows: Floats, action: int, targets: Floats) -> None:
+        self.model.update(self._features(rows)[0], self._weights(rows)[0], action, targets)
+        if (forgetting := self.options["forgetting"]) < 1:
+            period = max(1, int(_FORGOTTEN_AT_ONCE / (1 - forgetting)))
+            if self.num_timesteps % period == 0:
+                self.model.discount(forgetting**period)
+
+    def _weights(self, rows: Floats) -> Floats:
+        return demand(rows) if self._structured else np.ones((len(rows), 1))
+
+    def _objectives(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The mean and variance of each modelled output, (n, K, O)."""
+        return self.model.predict(self._features(rows), self._weights(rows))
+
+    def _utilities(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The mean and standard deviation of each waveform's utility, (n, K)."""
+        return _totals(*self._objectives(rows))
+
+    def _exploit(self, observations: Floats) -> Actions:
+        return self._utilities(observations)[0].argmax(axis=1)
+
+    def _arrays(self) -> Arrays:
+        arrays = {"means": self.model.means, "covariances": self.model.covariances}
+        return arrays | (vars(self._features) if isinstance(self._features, Fourier) else {})
+
+
+@kernel
+def _totals(means: Floats, variances: Floats) -> tuple[Floats, Floats]:
+    return means.sum(axis=2), np.sqrt(variances.sum(axis=2))
+
+
+class EpsilonGreedy(LinearBandit):
+    """Plays the best estimate, or with probability `epsilon` any waveform."""
+
+    name = "epsilon-greedy"
+
+    def _explore(self, observations: Floats) -> Actions:
+        return self._sometimes_random(self._exploit(observations), self.options["epsilon"])
+
+
+class LinUCB(LinearBandit):
+    """Plays the highest estimate plus `alpha` standard deviations."""
+
+    name = "linucb"
+
+    def _explore(self, observations: Floats) -> Actions:
+        means, deviations = self._utilities(observations)
+        return (means + self.options["alpha"] * deviations).argmax(axis=1)
+
+
+class LinearThompson(LinearBandit):
+    """Plays the best of one draw from each waveform's posterior, for a noise of `alpha`."""
+
+    name = "linear-ts"
+
+    def _explore(self, observations: Floats) -> Actions:
+        means, deviations = self._utilities(observations)
+        noise = self._rng.standard_normal(means.shape)
+        return (means + self.options["alpha"] * deviations * noise).argmax(axis=1)
+
+
+class SquareCB(LinearBandit):
+    """Plays a waveform `gap` below the best with probability 1 / (K + greed sqrt(t) gap)."""
+
+    name = "squarecb"
+
+    def _explore(self, observations: Floats) -> Actions:
+        means, _ = self._utilities(observations)
+        gaps = means.max(axis=1, keepdims=True) - means
+        probabilities = 1 / (self.arms + self.options["greed"] * self.num_timesteps**0.5 * gaps)
+        probabilities[np.arange(len(means)), means.argmax(axis=1)] += 1 - probabilities.sum(axis=1)
+        return self._draw(probabilities)
+
+
+class ParetoUCB(LinearBandit):
+    """Plays uniformly from the Pareto front of J's upper confidence bounds (arXiv 1905.12879).
+
+    The link is the identity, so ridge regression replaces the paper's online Newton step. The
+    deterministic action is the member of the estimated front with the highest utility.
+    """
+
+    name = "pareto-ucb"
+
+    def pareto_set(self, observation: ArrayLike) -> NDArray[np.bool_]:
+        """The estimated epsilon-Pareto set, as a mask: (K,), or (n, K) for a batch."""
+        means: Any = self._apply(lambda rows: self._objectives(rows)[0], observation)
+        return pareto_mask(means, self.config.epsilon)
+
+    def _explore(self, observations: Floats) -> Actions:
+        means, variances = self._objectives(observations)
+        front = pareto_mask(means + self.options["alpha"] * np.sqrt(variances))
+        return self._draw(front.astype(np.float64))

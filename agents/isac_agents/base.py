@@ -1,0 +1,187 @@
+"""What every shipped agent shares: the training loop, `predict`, saving and loading."""
+
+import warnings
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Self
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from isac_agents.features import Floats
+from isac_agents.options import resolve_options
+from isac_agents.storage import FILE_NAME, Arrays, read_agent, restore_arrays, write_agent
+from isac_gym.checks import check_count, check_seed
+from isac_gym.config import Config
+from isac_gym.config.serial import config_to_dict
+from isac_gym.files import StrPath
+from isac_gym.numerics.jit import kernel
+from isac_gym.scenario import FIELDS
+
+Actions = NDArray[np.int64]
+
+
+class Transition(NamedTuple):
+    """One step, or a batch of them."""
+
+    observation: Any
+    action: Any
+    reward: Any
+    objectives: Any
+    next_observation: Any
+    terminated: Any
+    ended: Any
+
+
+class Learner(ABC):
+    """An agent that learns from one step at a time. `options` change its tuned defaults."""
+
+    #: The agent's entry point, and its table in defaults.toml.
+    name: ClassVar[str]
+    family: ClassVar[str]
+    predicts_batches = True
+
+    def __init__(self, env: gym.Env[Any, Any], seed: int = 0, **options: Any) -> None:
+        config = getattr(env.unwrapped, "config", None) if isinstance(env, gym.Env) else None
+        if not isinstance(config, Config):
+            raise ValueError(f"{self.name} needs a single isac-gym environment; got {env!r}")
+        self.env, self.config, self.seed = env, config, check_seed(seed)
+        self.arms = int(gym.spaces.flatdim(env.action_space))
+        self.observation_size = int(gym.spaces.flatdim(env.observation_space))
+        #: Whether the observation ends with the waveform in use.
+        self.switching = self.observation_size == len(FIELDS) + self.arms
+        self.options = resolve_options(self.name, self.switching, options)
+        #: Steps learnt from so far.
+        self.num_timesteps = 0
+        # A child stream: the environment is seeded with `seed` itself.
+        self._rng = np.random.default_rng(self.seed).spawn(1)[0]
+        self._observation: Floats | None = None
+        self._build()
+
+    @abstractmethod
+    def _build(self) -> None:
+        """Make the untrained model."""
+
+    @abstractmethod
+    def _exploit(self, observations: Floats) -> Actions:
+        """The best actions by the current model: (n, d) -> (n,)."""
+
+    @abstractmethod
+    def _explore(self, observations: Floats) -> Actions:
+        """The actions to take while learning: (n, d) -> (n,)."""
+
+    @abstractmethod
+    def _observe(self, step: Transition) -> None:
+        """Learn from a step, which `num_timesteps` already counts."""
+
+    @abstractmethod
+    def _arrays(self) -> Arrays:
+        """Views of all that is saved. `load` writes into them."""
+
+    def learn(self, total_timesteps: int) -> Self:
+        """Take exactly this many more steps. Splitting them over several calls changes nothing."""
+        for _ in range(check_count("total_timesteps", total_timesteps, 0, 10**12)):
+            if self._observation is None:
+                # A reloaded agent goes on to new episodes.
+                self._observation = self._rows(
+                    self.env.reset(seed=self.seed + self.num_timesteps)[0]
+                )
+            elif self._ended:
+                self._observation = self._rows(self.env.reset()[0])
+            before, action = self._observation, int(self._explore(self._observation)[0])
+            observation, reward, terminated, truncated, info = self.env.step(action)
+            self._observation = after = self._rows(observation)
+            self._ended: bool = terminated or truncated
+            self.num_timesteps += 1
+            utility = reward if isinstance(reward, float) else np.asarray(reward).sum()
+            objectives = info["vector_reward"]
+            self._observe(
+                Transition(before, action, utility, objectives, after, terminated, self._ended)
+            )
+        return self
+
+    def predict(
+        self,
+        observation: ArrayLike,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+    ) -> tuple[Any, None]:
+        """The action for one observation or a batch. It explores unless `deterministic`."""
+        choose = self._exploit if deterministic else self._explore
+        return self._apply(choose, observation), None
+
+    def save(self, directory: StrPath, overwrite: bool = False) -> None:
+        """Write `agent.npz` in this directory."""
+        header = {
+            "agent": self.name,
+            "seed": self.seed,
+            "steps": self.num_timesteps,
+            "observation_size": self.observation_size,
+            "waveforms": self.config.waveform_names,
+            "options": self.options,
+            "config": config_to_dict(self.config),
+            "generator": self._rng.bit_generator.state,
+        }
+        write_agent(Path(directory, FILE_NAME), header, self._arrays(), overwrite)
+
+    @classmethod
+    def load(cls, directory: StrPath, env: gym.Env[Any, Any]) -> Self:
+        """Read a saved agent. Other waveforms are refused, and any other setting is warned of."""
+        path = Path(directory, FILE_NAME)
+        header, arrays = read_agent(path)
+        if header["agent"] != cls.name:
+            raise ValueError(f"{path} holds the agent {header['agent']!r}, not {cls.name!r}")
+        agent = cls(env, header["seed"], **header["options"])
+        for key, here in (
+            ("waveforms", list(agent.config.waveform_names)),
+            ("observation_size", agent.observation_size),
+        ):
+            if header[key] != here:
+                raise ValueError(
+                    f"{path} was trained with {key} {header[key]}; this environment has {here}"
+                )
+        settings = config_to_dict(agent.config)
+        keys = sorted(settings.keys() | header["config"].keys())
+        if changed := [key for key in keys if settings.get(key) != header["config"].get(key)]:
+            warnings.warn(f"{path} was trained with other {', '.join(changed)}", stacklevel=2)
+        restore_arrays(path, arrays, agent._arrays())
+        agent.num_timesteps = header["steps"]
+        agent._rng.bit_generator.state = header["generator"]
+        return agent
+
+    def _rows(self, observation: ArrayLike) -> Floats:
+        """A checked copy of one observation or a batch, (n, d)."""
+        rows = np.array(observation, dtype=np.float64, order="C", ndmin=2)
+        if rows.shape[1:] != (self.observation_size,):
+            raise ValueError(
+                f"an observation must hold {self.observation_size} values; "
+                f"got shape {np.shape(observation)}"
+            )
+        if not within(rows, 1e3):
+            raise ValueError(
+                "an observation must be finite and of order 1 (for z in SI units, use "
+                f"Scenario.observation()); got {observation!r}"
+            )
+        return rows
+
+    def _apply(self, function: Any, observation: ArrayLike) -> Any:
+        """Call a function of rows on one observation or a batch."""
+        observation = np.asarray(observation)
+        result = function(self._rows(observation))
+        return result[0] if observation.ndim == 1 else result
+
+    def _sometimes_random(self, actions: Actions, probability: float) -> Actions:
+        random = self._rng.random((2, len(actions)))
+        return np.where(random[0] < probability, (random[1] * self.arms).astype(np.int64), actions)
+
+    def _draw(self, probabilities: Floats) -> Actions:
+        """One action from each row of unnormalised probabilities, (n, K)."""
+        return (probabilities / self._rng.exponential(size=probabilities.shape)).argmax(axis=1)
+
+
+@kernel
+def within(values: Floats, limit: float) -> bool:
+    """Whether all values are finite, and no larger than `limit`."""
+    return bool((np.abs(values) <= limit).all())

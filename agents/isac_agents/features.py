@@ -1,0 +1,77 @@
+"""Feature maps, (n, d) observations -> (n, D), and the demand shares in an observation."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isac_gym.numerics.jit import kernel
+from isac_gym.scenario import FIELDS, to_observation
+
+Floats = NDArray[np.float64]
+FeatureMap = Callable[[Floats], Floats]
+
+# The observation is affine in the three shares.
+_NO_DEMAND = to_observation(np.zeros(len(FIELDS)))[:3].astype(np.float64)
+_FULL_DEMAND = to_observation(np.ones(len(FIELDS)))[:3].astype(np.float64)
+#: Demand changes a score only through the number of users in a class, which is a gentle effect.
+_DEMAND_FREQUENCY = 0.5
+
+
+@kernel
+def demand(observations: Floats) -> Floats:
+    """(rho_s, rho_c, rho_sc) of each observation: (n, d) -> (n, 3)."""
+    return (observations[:, :3] - _NO_DEMAND) / (_FULL_DEMAND - _NO_DEMAND)
+
+
+@kernel
+def linear(observations: Floats) -> Floats:
+    """A constant and the observation."""
+    return np.hstack((np.ones((len(observations), 1)), observations))
+
+
+@kernel
+def quadratic(observations: Floats) -> Floats:
+    """The linear features, then the product of every pair of values."""
+    size = observations.shape[1]
+    products = np.empty((len(observations), size * (size + 1) // 2))
+    for row, values in enumerate(observations):
+        column = 0
+        for i in range(size):
+            for j in range(i, size):
+                products[row, column] = values[i] * values[j]
+                column += 1
+    return np.hstack((linear(observations), products))
+
+
+class Fourier:
+    """The linear features, then random cosines that approximate a Gaussian kernel."""
+
+    def __init__(self, size: int, options: Mapping[str, Any], rng: np.random.Generator) -> None:
+        count = options["fourier_features"]
+        self.frequencies = rng.standard_normal((size, count)) / options["length_scale"]
+        self.frequencies[:3] *= _DEMAND_FREQUENCY
+        self.phases = rng.uniform(0, 2 * np.pi, count)
+
+    def __call__(self, observations: Floats) -> Floats:
+        return _fourier(observations, self.frequencies, self.phases)
+
+
+@kernel
+def _fourier(observations: Floats, frequencies: Floats, phases: Floats) -> Floats:
+    angles = np.empty((len(observations), len(phases)))
+    for row, values in enumerate(observations):
+        for j, angle in enumerate(phases):
+            for i, value in enumerate(values):
+                angle += value * frequencies[i, j]
+            angles[row, j] = angle
+    return np.hstack((linear(observations), np.sqrt(2 / len(phases)) * np.cos(angles)))
+
+
+#: Each builds its map from the observation's size, the agent's options and its generator.
+FEATURE_MAPS: dict[str, Callable[..., FeatureMap]] = {
+    "linear": lambda *_: linear,
+    "quadratic": lambda *_: quadratic,
+    "fourier": Fourier,
+}

@@ -1,0 +1,58 @@
+"""The agents' options: tuned defaults from defaults.toml, and the range of each."""
+
+import tomllib
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+from isac_agents.features import FEATURE_MAPS
+from isac_gym.checks import check_choice, check_count, check_number
+
+DEFAULTS = tomllib.loads((files("isac_agents") / "defaults.toml").read_text(encoding="utf-8"))
+
+
+def _check_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"{name} must be true or false; got {value!r}")
+    return value
+
+
+_RULES: dict[str, tuple[Any, ...]] = {
+    "alpha": (check_number, 0, 1e3),
+    "batch_size": (check_count, 2, 2**16),
+    "clip_range": (check_number, 1e-3, 10),
+    "ent_coef": (check_number, 0, 10),
+    "epsilon": (check_number, 0, 1),
+    "features": (check_choice, FEATURE_MAPS),
+    "forgetting": (check_number, 0.5, 1),
+    "fourier_features": (check_count, 1, 1024),
+    "gae_lambda": (check_number, 0, 1),
+    "gamma": (check_number, 0, 0.9999),
+    "gradient_steps": (check_count, 1, 10**6),
+    "greed": (check_number, 0, 1e6),
+    "halving_steps": (check_count, 1, 10**12),
+    "learning_rate": (check_number, 1e-8, 1),
+    "length_scale": (check_number, 1e-2, 1e3),
+    "memory": (check_count, 1, 10**7),
+    "n_epochs": (check_count, 1, 1000),
+    "n_steps": (check_count, 2, 10**6),
+    "ridge": (check_number, 1e-6, 1e6),
+    "sharing": (check_number, 0, 1e4),
+    "structured": (_check_flag,),
+    "tau": (check_number, 1e-6, 1),
+    "train_freq": (check_count, 1, 10**6),
+    "width": (check_count, 2, 1024),
+}
+
+
+def resolve_options(agent: str, switching: bool, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The agent's defaults for this kind of environment, changed by `given` and checked."""
+    options = dict(DEFAULTS[agent])
+    on_switching = options.pop("switching", {})
+    if switching:
+        options |= on_switching
+    for key, value in given.items():
+        name = check_choice(f"an option of {agent}", key, options)
+        check, *limits = _RULES[name]
+        options[name] = check(name, value, *limits)
+    return options

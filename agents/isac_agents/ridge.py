@@ -1,0 +1,134 @@
+"""Online ridge regression whose arms share a common part."""
+
+import numpy as np
+
+from isac_agents.features import Floats
+from isac_gym.numerics.jit import inline, kernel
+
+MAX_COVARIANCE_BYTES = 2**30
+
+
+class SharedRidge:
+    """For each output o and arm a: target = weight[o] * features . (common[o] + own[o, a]).
+
+    `own` has the penalty `ridge`, and `common` the penalty `ridge / sharing`, so `sharing=0` is
+    one plain ridge regression an arm. Given `common` the arms are independent, so the exact
+    solution takes one rank-one update of the played arm and one of the common part: O(D^2) a
+    step, where the joint covariance would take O(K^2 D^2).
+    """
+
+    def __init__(self, outputs: int, arms: int, size: int, ridge: float, sharing: float) -> None:
+        if 8 * outputs * arms * size**2 > MAX_COVARIANCE_BYTES:
+            raise ValueError(f"{size} features for {arms} waveforms need over 1 GiB; use fewer")
+        self.ridge, self.sharing = ridge, sharing
+        # Slots 0 to K - 1 hold each arm's own ridge regression, and slot K the common part.
+        self.means = np.zeros((outputs, arms + 1, size))
+        self.covariances = np.zeros((outputs, arms + 1, size, size))
+        self.solve(np.zeros((outputs, arms, size, size)), np.zeros((outputs, arms, size)))
+
+    def solve(self, grams: Floats, moments: Floats) -> None:
+        """Start again from each output's and arm's X'X, (O, K, D, D), and X'y, (O, K, D)."""
+        identity = np.eye(grams.shape[-1])
+        own = _inverse(grams + self.ridge * identity)
+        means = np.einsum("okij,okj->oki", own, moments)
+        evidence = (identity - self.ridge * own).sum(axis=1)
+        common = self.sharing / self.ridge * _inverse(identity + self.sharing * evidence)
+        self.covariances[:, :-1], self.covariances[:, -1] = own, common
+        self.means[:, :-1] = means
+        self.means[:, -1] = self.ridge * np.einsum("oij,okj->oi", common, means)
+
+    def discount(self, factor: float) -> None:
+        """Scale the weight of all data so far. The penalty stays, so the variance is bounded."""
+        precisions = _inverse(self.covariances[:, :-1])
+        grams = precisions - self.ridge * np.eye(precisions.shape[-1])
+        moments = np.einsum("okij,okj->oki", precisions, self.means[:, :-1])
+        self.solve(factor * grams, factor * moments)
+
+    def update(self, features: Floats, weights: Floats, arm: int, targets: Floats) -> None:
+        """Add one row: features (D,), and each output's weight and target, (O,)."""
+        _update(self.means, self.covariances, self.ridge, features, weights, arm, targets)
+
+    def predict(self, features: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """Means and variances, (n, K, O), for features (n, D) and weights (n, O).
+
+        A variance is in units of the noise's, and is that of the arm's own part: doubt about the
+        common part moves all arms together, so it is no reason to try one of them.
+        """
+        return _predict(self.means, self.covariances, self.ridge, features, weights)
+
+
+def _inverse(matrices: Floats) -> Floats:
+    inverse = np.linalg.inv(matrices)
+    return (inverse + inverse.swapaxes(-1, -2)) / 2
+
+
+@inline
+def _multiply(symmetric: Floats, vector: Floats, product: Floats) -> None:
+    # Summing rows vectorises, where a dot product for each row would not.
+    product[:] = 0.0
+    for i in range(len(vector)):
+        value = vector[i]
+        for j in range(len(vector)):
+            product[j] += value * symmetric[i, j]
+
+
+@inline
+def _dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@inline
+def _condition(mean: Floats, covariance: Floats, gain: Floats, error: float, spread: float) -> None:
+    # Scaling both factors by the root keeps the covariance exactly symmetric.
+    scaled = gain / np.sqrt(spread)
+    for i in range(len(mean)):
+        mean[i] += gain[i] * error / spread
+        value = scaled[i]
+        for j in range(len(mean)):
+            covariance[i, j] -= value * scaled[j]
+
+
+@kernel
+def _update(
+    means: Floats,
+    covariances: Floats,
+    ridge: float,
+    features: Floats,
+    weights: Floats,
+    arm: int,
+    targets: Floats,
+) -> None:
+    gain, common_gain = np.empty_like(features), np.empty_like(features)
+    for output, weight in enumerate(weights):
+        mean, covariance, row = means[output], covariances[output], weight * features
+        _multiply(covariance[arm], row, gain)
+        error, spread = targets[output] - _dot(row, mean[arm]), 1 + _dot(row, gain)
+        _condition(mean[arm], covariance[arm], gain, error, spread)
+        # To the common part, the arm's error is a measurement of `loading` with noise `spread`.
+        loading = ridge * gain
+        _multiply(covariance[-1], loading, common_gain)
+        error, spread = error - _dot(loading, mean[-1]), spread + _dot(loading, common_gain)
+        _condition(mean[-1], covariance[-1], common_gain, error, spread)
+
+
+@kernel
+def _predict(
+    means: Floats, covariances: Floats, ridge: float, features: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    outputs, slots, size = means.shape
+    estimates = np.empty((len(features), slots - 1, outputs))
+    variances = np.empty_like(estimates)
+    gain = np.empty(size)
+    for n in range(len(features)):
+        row = features[n]
+        for output in range(outputs):
+            mean, weight = means[output], weights[n, output]
+            for arm in range(slots - 1):
+                _multiply(covariances[output, arm], row, gain)
+                estimate = _dot(row, mean[arm]) + ridge * _dot(gain, mean[-1])
+                estimates[n, arm, output] = weight * estimate
+                variances[n, arm, output] = weight**2 * max(_dot(row, gain), 0.0)
+    return estimates, variances
