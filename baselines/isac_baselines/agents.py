@@ -1,0 +1,90 @@
+"""The supervised selectors as agents, which pay K simulator calls for each label."""
+
+import warnings
+from pathlib import Path
+from typing import ClassVar, Self
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from isac_baselines.labelling import Labeller, env_config, observed_scenarios
+from isac_baselines.rules import ScenarioPolicy
+from isac_baselines.selectors import (
+    EstimatorSelector,
+    GradientBoostingSelector,
+    MlpSelector,
+    RandomForestSelector,
+    ScoreSelector,
+)
+from isac_gym.config.serial import config_to_dict
+from isac_gym.experiments.selectors import AGENT_FILE, load_selector, save_selector
+from isac_gym.files import StrPath
+
+Floats = NDArray[np.float64]
+
+
+class SupervisedAgent(ScenarioPolicy):
+    """Each `learn` labels more intervals, then fits afresh on all that this object has labelled.
+
+    It must act in any scenario, so outside its trained range it warns where a selector refuses.
+    """
+
+    family = "supervised"
+    selector_class: ClassVar[type[EstimatorSelector]]
+
+    def __init__(self, env: gym.Env, seed: int = 0) -> None:
+        self.selector = self.selector_class(env_config(env), seed)
+        self._labeller = Labeller(env, seed)
+
+    def learn(self, total_timesteps: int) -> Self:
+        if self._labeller.spend(total_timesteps):
+            self.selector.fit(self._labeller.scenarios, self._labeller.scores)
+        return self
+
+    def choose(self, scenarios: Floats) -> NDArray[np.intp]:
+        if self.selector.trained_range.excludes(scenarios).any():
+            warnings.warn(f"{self.selector.name} is acting outside its trained range", stacklevel=1)
+        return self.selector.choose(scenarios)
+
+    def save(self, directory: StrPath, overwrite: bool = False) -> None:
+        save_selector(self.selector, Path(directory, AGENT_FILE), overwrite)
+
+    @classmethod
+    def load(cls, directory: StrPath, env: gym.Env) -> Self:
+        """The saved model, without its labels: `learn` would start a new one."""
+        agent, stored = cls(env), load_selector(directory)
+        if not isinstance(stored, cls.selector_class):
+            raise ValueError(f"{directory} holds a {stored.name}, not a {agent.selector.name}")
+        theirs, ours = stored.config, agent.selector.config
+        if theirs.waveform_names != ours.waveform_names:
+            raise ValueError(
+                f"{directory} chooses among {theirs.waveform_names}; "
+                f"this env has {ours.waveform_names}"
+            )
+        if config_to_dict(theirs) != config_to_dict(ours):
+            warnings.warn(f"{directory} was trained under another config", stacklevel=2)
+        agent.selector.restore(stored.state())
+        return agent
+
+
+class MlpAgent(SupervisedAgent):
+    selector_class = MlpSelector
+
+
+class RandomForestAgent(SupervisedAgent):
+    selector_class = RandomForestSelector
+
+
+class GradientBoostingAgent(SupervisedAgent):
+    selector_class = GradientBoostingSelector
+
+
+class ScoreSelectorAgent(SupervisedAgent):
+    selector_class = ScoreSelector
+    selector: ScoreSelector
+
+    def utilities(self, observation: ArrayLike) -> Floats:
+        """Each waveform's expected reward: (K,) for one observation, (n, K) for a batch."""
+        utilities = self.selector.utilities(observed_scenarios(observation))
+        return utilities.reshape(*np.shape(observation)[:-1], -1)
