@@ -1,5 +1,6 @@
 """Writing results safely: whole or not at all, and never over someone's work."""
 
+import csv
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -114,8 +115,12 @@ def write_csv(frame: "pd.DataFrame", target: StrPath | TextIO, overwrite: bool =
         ):
             return write_csv(frame, stream)
     safe = frame.copy(deep=False)
+    texts = [header := csv_text(frame.columns.to_series())]
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind in "OU":
-            safe.isetitem(position, csv_text(frame.iloc[:, position]))
-    header = csv_text(frame.columns.to_series()).tolist()
-    safe.to_csv(target, index=False, header=header, lineterminator="\n")
+            texts.append(csv_text(frame.iloc[:, position]))
+            safe.isetitem(position, texts[-1])
+    # Python before 3.13 leaves a lone carriage return unquoted, which would start a new row.
+    has_return = any(text.str.contains("\r", regex=False).any() for text in texts)
+    quoting = csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
+    safe.to_csv(target, index=False, header=list(header), lineterminator="\n", quoting=quoting)

@@ -13,6 +13,9 @@ from isac_gym.config.presets import PRESETS
 from isac_gym.files import StrPath, check_format_version
 
 RUN_FORMAT_VERSION = 1
+#: TOML cut short is often still valid, so a saved run starts and ends with these lines.
+RUN_OPENING = "# Saved by isac-gym. Pass this file to --config to repeat the run."
+RUN_CLOSING = "# End of the saved run."
 MAX_CONFIG_BYTES = 2**20
 _KEYS = ("preset", "run", *(each.name for each in fields(Config)))
 
@@ -106,6 +109,8 @@ def read_settings(path: StrPath) -> dict[str, Any]:
         content = file.read(MAX_CONFIG_BYTES + 1)
     if len(content) > MAX_CONFIG_BYTES:
         raise ValueError(f"{path} is larger than a config may be ({MAX_CONFIG_BYTES} bytes)")
+    if RUN_OPENING.encode() in content and RUN_CLOSING.encode() not in content:
+        raise ValueError(f"{path} is truncated: it lacks the line {RUN_CLOSING!r}")
     try:
         settings = _known_keys(tomllib.loads(content.decode("utf-8-sig")))
     except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
@@ -115,6 +120,8 @@ def read_settings(path: StrPath) -> dict[str, Any]:
     if "run" in settings:
         run = settings["run"] if isinstance(settings["run"], dict) else {}
         check_format_version(path, run.get("format_version"), RUN_FORMAT_VERSION)
+        if not isinstance(run.get("options", {}), dict):
+            raise ValueError(f"{path}: run.options must be a table; got {run['options']!r}")
     return settings
 
 

@@ -17,6 +17,7 @@ from isac_gym.scenario import FIELDS, InvalidScenario, check_scenarios
 
 MAX_ROWS = 5_000_000
 MAX_BYTES = 2**31
+PARQUET_SUFFIXES = (".parquet", ".pq")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,7 @@ def parse_table(cells: pd.DataFrame, point_is_decimal: bool = True) -> ScenarioT
 def _read_cells(path: Path) -> tuple[pd.DataFrame, bool]:
     """The table, and whether its form alone says that a point marks decimals."""
     _check_size(path.stat().st_size, MAX_BYTES, "bytes")
-    if path.suffix.lower() in (".parquet", ".pq"):
+    if path.suffix.lower() in PARQUET_SUFFIXES:
         return _read_parquet(path), True
     content = path.read_bytes()
     _check_size(max(content.count(b"\n"), content.count(b"\r")) - 1, MAX_ROWS, "rows")

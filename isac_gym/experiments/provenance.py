@@ -11,7 +11,7 @@ import tomli_w
 
 from isac_gym import simulation
 from isac_gym.config import Config
-from isac_gym.config.serial import RUN_FORMAT_VERSION, config_to_dict
+from isac_gym.config.serial import RUN_CLOSING, RUN_FORMAT_VERSION, RUN_OPENING, config_to_dict
 from isac_gym.files import RUN_FILE, StrPath, output_directory, write_text
 
 _LIBRARIES = (
@@ -50,7 +50,8 @@ def run_record(command: str, config: Config, seed: int, **options: Any) -> str:
         "sha256": {name: _digest(path) for name, path in paths.items() if path.is_file()},
         "versions": versions(),
     }
-    return tomli_w.dumps({**config_to_dict(config), "run": run})
+    body = tomli_w.dumps({**config_to_dict(config), "run": run})
+    return f"{RUN_OPENING}\n{body}{RUN_CLOSING}\n"
 
 
 def start_run(
