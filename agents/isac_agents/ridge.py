@@ -63,24 +63,6 @@ def _inverse(matrices: Floats) -> Floats:
 
 
 @inline
-def _multiply(symmetric: Floats, vector: Floats, product: Floats) -> None:
-    # Summing rows vectorises, where a dot product for each row would not.
-    product[:] = 0.0
-    for i in range(len(vector)):
-        value = vector[i]
-        for j in range(len(vector)):
-            product[j] += value * symmetric[i, j]
-
-
-@inline
-def _dot(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-@inline
 def _condition(mean: Floats, covariance: Floats, gain: Floats, error: float, spread: float) -> None:
     # Scaling both factors by the root keeps the covariance exactly symmetric.
     scaled = gain / np.sqrt(spread)
@@ -104,13 +86,13 @@ def _update(
     gain, common_gain = np.empty_like(features), np.empty_like(features)
     for output, weight in enumerate(weights):
         mean, covariance, row = means[output], covariances[output], weight * features
-        _multiply(covariance[arm], row, gain)
-        error, spread = targets[output] - _dot(row, mean[arm]), 1 + _dot(row, gain)
+        np.dot(covariance[arm], row, gain)
+        error, spread = targets[output] - np.dot(row, mean[arm]), 1 + np.dot(row, gain)
         _condition(mean[arm], covariance[arm], gain, error, spread)
         # To the common part, the arm's error is a measurement of `loading` with noise `spread`.
         loading = ridge * gain
-        _multiply(covariance[-1], loading, common_gain)
-        error, spread = error - _dot(loading, mean[-1]), spread + _dot(loading, common_gain)
+        np.dot(covariance[-1], loading, common_gain)
+        error, spread = error - np.dot(loading, mean[-1]), spread + np.dot(loading, common_gain)
         _condition(mean[-1], covariance[-1], common_gain, error, spread)
 
 
@@ -127,8 +109,8 @@ def _predict(
         for output in range(outputs):
             mean, weight = means[output], weights[n, output]
             for arm in range(slots - 1):
-                _multiply(covariances[output, arm], row, gain)
-                estimate = _dot(row, mean[arm]) + ridge * _dot(gain, mean[-1])
+                np.dot(covariances[output, arm], row, gain)
+                estimate = np.dot(row, mean[arm]) + ridge * np.dot(gain, mean[-1])
                 estimates[n, arm, output] = weight * estimate
-                variances[n, arm, output] = weight**2 * max(_dot(row, gain), 0.0)
+                variances[n, arm, output] = weight**2 * max(np.dot(row, gain), 0.0)
     return estimates, variances
