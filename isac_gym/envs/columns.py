@@ -42,7 +42,9 @@ def from_columns(
 ) -> tuple[NDArray[np.uint64], NDArray[np.float64], NDArray[np.float64]]:
     """A recording's seeds, scenarios and metrics. `read` gives one of the `present` columns."""
     metric_columns = _by_waveform(config.metric_names, config)
-    if missing := [c for c in ("step", "seed", *FIELDS, *metric_columns) if c not in present]:
+    closing_columns = _NEXT_FIELDS if steps > 1 or _NEXT_FIELDS[0] in present else FIELDS
+    needed = ("step", "seed", *FIELDS, *closing_columns, *metric_columns)
+    if missing := [name for name in needed if name not in present]:
         raise ValueError(f"the column {missing[0]} is missing")
     step, seed = read("step"), read("seed")
     episodes = len(step) // steps
@@ -56,13 +58,14 @@ def from_columns(
     def stacked(names: Sequence[str]) -> NDArray[np.float64]:
         values = np.empty((len(step), len(names)))
         for position, name in enumerate(names):
-            values[:, position] = read(name)
+            values[:, position] = column = read(name)
+            if not np.isfinite(column).all():
+                raise ValueError(f"the column {name} holds a value that is not finite")
         return values.reshape(episodes, steps, -1)
 
-    before = stacked(FIELDS)
-    after = stacked(_NEXT_FIELDS) if set(_NEXT_FIELDS) <= set(present) else before
+    scenarios = np.concatenate([stacked(FIELDS), stacked(closing_columns)[:, -1:]], axis=1)
     metrics = stacked(metric_columns).reshape(episodes, steps, len(config.waveforms), -1)
-    return seed[::steps].astype(np.uint64), np.concatenate([before, after[:, -1:]], 1), metrics
+    return seed[::steps].astype(np.uint64), scenarios, metrics
 
 
 def _by_waveform(quantities: Sequence[str], config: Config) -> list[str]:

@@ -94,6 +94,8 @@ def load_recording(path: StrPath) -> StoredRecording:
 def _read(file: pq.ParquetFile, header: dict[str, Any]) -> StoredRecording:
     def read(name: str) -> Any:
         column = file.read([name], use_threads=False).column(0).combine_chunks()
+        if column.null_count:
+            raise ValueError(f"the column {name} has an empty cell")
         return column.to_tensor().to_numpy()  # The direct `to_numpy` would import pandas.
 
     config = config_from_dict(header["config"])
