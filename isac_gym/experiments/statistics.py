@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 CONFIDENCE = 0.95
 RESAMPLES = 2000
+_BATCH = 200
 
 
 class Interval(NamedTuple):
@@ -24,10 +25,15 @@ def chosen(values: NDArray[Any], actions: ArrayLike) -> NDArray[Any]:
     return values[(*np.indices(actions.shape, sparse=True), actions)]
 
 
+def share_lost(best: Floats, earned: Floats) -> Floats:
+    """(best - earned) / best, and 0 where nothing could be earned."""
+    return (best - earned) / np.where(best > 0, best, 1.0)
+
+
 def regret(objectives: Floats, actions: ArrayLike) -> Floats:
-    """The best utility less the chosen one: J (..., K, 3) and actions (...) -> (...)."""
+    """The share of the best utility lost (eq. 34): J (..., K, 3), actions (...) -> (...)."""
     utilities = objectives.sum(axis=-1)
-    return utilities.max(axis=-1) - chosen(utilities, actions)
+    return share_lost(utilities.max(axis=-1), chosen(utilities, actions))
 
 
 def top1_inclusion(pareto: NDArray[np.bool_], actions: ArrayLike) -> NDArray[np.bool_]:
@@ -50,11 +56,10 @@ def bootstrap_interval(values: ArrayLike) -> Interval:
     table = np.atleast_2d(np.asarray(values, dtype=np.float64))
     seeds, episodes = table.shape
     rng = np.random.default_rng(0)
-    means = [
-        table[rng.integers(seeds, size=seeds)]
-        .mean(axis=0)[rng.integers(episodes, size=episodes)]
-        .mean()
-        for _ in range(RESAMPLES)
-    ]
+    means = []
+    for _ in range(RESAMPLES // _BATCH):
+        over_seeds = rng.multinomial(seeds, np.full(seeds, 1 / seeds), _BATCH) @ table / seeds
+        drawn = rng.integers(episodes, size=over_seeds.shape)
+        means.append(np.take_along_axis(over_seeds, drawn, axis=1).mean(axis=1))
     low, high = np.quantile(means, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
     return Interval(float(table.mean()), float(low), float(high))
