@@ -1,7 +1,67 @@
 """Waveform selection for integrated sensing and communication, as Gymnasium environments."""
 
+from importlib import import_module
+from typing import Any
+
+import gymnasium
+
+from isac_gym.cell import Cell
 from isac_gym.config import Calibration, Config, Grid, Ranges, Term
 from isac_gym.objectives import pareto_mask
+from isac_gym.phy.waveforms import AFDM, FMCW, OCDM, OFDM, OTFS, SC, Frame, dft_factors
 from isac_gym.scenario import Scenario
+from isac_gym.simulation import Outcome, Recording, simulate
 
-__all__ = ["Calibration", "Config", "Grid", "Ranges", "Scenario", "Term", "pareto_mask"]
+#: Public names that need heavier libraries, and the modules that they are loaded from on first use.
+_LAZY = {
+    "Plan": "isac_gym.experiments.comparison.plan",
+    "check_agent": "isac_gym.experiments.contract",
+    "compare": "isac_gym.experiments.comparison.main",
+    "evaluate": "isac_gym.experiments.evaluation",
+    "held_out_episodes": "isac_gym.experiments.evaluation",
+    "load_agent": "isac_gym.experiments.saved_agents",
+}
+
+__all__ = [
+    "AFDM",
+    "FMCW",
+    "OCDM",
+    "OFDM",
+    "OTFS",
+    "SC",
+    "Calibration",
+    "Cell",
+    "Config",
+    "Frame",
+    "Grid",
+    "Outcome",
+    "Ranges",
+    "Recording",
+    "Scenario",
+    "Term",
+    "dft_factors",
+    "pareto_mask",
+    "simulate",
+]
+
+_ENVIRONMENTS = {
+    "ISACWaveform-v0": ("single:ISACWaveformEnv", "vector:ISACWaveformVectorEnv"),
+    "ISACWaveformReplay-v0": ("replay:ReplayEnv", "replay_vector:ReplayVectorEnv"),
+    "ISACWaveformSwitching-v0": ("switching:SwitchingEnv", "switching_vector:SwitchingVectorEnv"),
+}
+for _id, (_single, _vector) in _ENVIRONMENTS.items():
+    for _prefix, _reward in (("", "scalar"), ("mo-", "vector")):
+        gymnasium.register(
+            _prefix + _id,
+            f"isac_gym.envs.{_single}",
+            vector_entry_point=f"isac_gym.envs.{_vector}",
+            kwargs={"reward": _reward},
+            # The passive checker warns on vector rewards, and breaks after one refused reset.
+            disable_env_checker=True,
+        )
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'isac_gym' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

@@ -18,7 +18,12 @@ TARGETS = ("human", "vehicle", "agv", "small-uav", "large-uav")
 MAX_USERS = 10_000
 MAX_WAVEFORMS = 64
 
-_COUNTS = {"num_users": (1, MAX_USERS), "episode_steps": (1, 10**7), "frames_per_step": (1, 1000)}
+_COUNTS = {
+    "num_users": (1, MAX_USERS),
+    "episode_steps": (1, 10**7),
+    "frames_per_step": (1, 1000),
+    "radar_pulses": (8, 1024),
+}
 _NUMBERS = {
     "cell_radius_m": (20, 3000, "m"),
     "carrier_hz": (4e8, 1e11, "Hz"),
@@ -57,7 +62,7 @@ class Config:
     channel: str = "TDL-C"
     los_channel: str = "TDL-D"
     #: Each user reflects as one of these.
-    targets: tuple[str, ...] = ("human", "vehicle")
+    targets: tuple[str, ...] = ("vehicle",)
     ranges: Ranges = field(default_factory=Ranges)
 
     grid: Grid = field(default_factory=Grid)
@@ -65,6 +70,8 @@ class Config:
     csi: str = "pilots"
     equalizer: str = "one-tap"
     min_rate_bps_per_hz: float = 0.15
+    #: The radar takes whole frames until it has at least this many pulses.
+    radar_pulses: int = 32
     radar_receiver: str = "matched"
     radar_window: str = "hann"
     cancel_clutter: bool = False

@@ -30,6 +30,16 @@ def declare_spaces(
     return observations, gym.spaces.Discrete(len(config.waveforms))
 
 
+def check_reset_seed(seed: Any) -> int | None:
+    return None if seed is None else check_count("seed", seed, 0, 2**128)
+
+
+def refuse_options(options: dict[str, Any]) -> dict[str, Any]:
+    if options:
+        raise ValueError(f"this environment takes no reset options; got {list(options)}")
+    return options
+
+
 class WaveformEnv(gym.Env[Observation, Any], ABC):
     """Checks, rewards and `info`. A subclass supplies the intervals."""
 
@@ -62,15 +72,13 @@ class WaveformEnv(gym.Env[Observation, Any], ABC):
 
     def _checked_options(self, options: dict[str, Any]) -> dict[str, Any]:
         """Validate `reset`'s options before anything changes."""
-        if options:
-            raise ValueError(f"this environment takes no reset options; got {list(options)}")
-        return options
+        return refuse_options(options)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         options = self._checked_options(options or {})
-        seed = None if seed is None else check_count("seed", seed, 0, 2**128)
+        seed = check_reset_seed(seed)
         super().reset(seed=seed)
         self._start(seed, options)
         return self._observation.copy(), {"scenario": self._scenario.copy()}

@@ -20,6 +20,7 @@ _COMPILED_SOURCES = (
     "objectives/scores.py",
     "metrics.py",
     "scenario.py",
+    "scene.py",
 )
 
 
@@ -53,4 +54,9 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a few operations that belong inside their caller's loop. Only kernels call it."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(forceinline=True, _nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def stage(function: Function) -> Function:
+    """Compile a step of a kernel. It allocates nothing, so it skips Numba's reference counting."""
+    return numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function)

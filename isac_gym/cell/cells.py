@@ -1,0 +1,90 @@
+"""A batch of running cells."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isac_gym.cell import evolution
+from isac_gym.cell.sampling import draw_scenarios
+from isac_gym.cell.state import CELL, CLUTTER_SCATTERERS, ECHOES, USER, build_site
+from isac_gym.cell.tables import MAX_TAPS
+from isac_gym.config import Config
+from isac_gym.scenario import FIELDS
+from isac_gym.scene import PATH, REFLECTOR, Scene
+
+#: Cells times users times frames. Each takes about 2 kB.
+MAX_LINKS = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class CellView:
+    """One cell as plain data, for drawing."""
+
+    radius_m: float
+    positions_m: NDArray[np.float64]
+    velocities_mps: NDArray[np.float64]
+    #: 0 sensing, 1 communication, 2 joint.
+    classes: NDArray[np.int64]
+    scenario: NDArray[np.float64]
+    step: int
+    #: The waveform last played, and its J.
+    waveform: str | None = None
+    objectives: NDArray[np.float64] | None = None
+
+
+class Cells:
+    """`scene` always describes the interval about to be played, and is overwritten as they move."""
+
+    def __init__(self, config: Config, count: int = 1) -> None:
+        users, frames = config.num_users, config.frames_per_step
+        if count * users * frames > MAX_LINKS:
+            raise ValueError(
+                f"envs x num_users x frames_per_step must be at most {MAX_LINKS:,}; "
+                f"got {count} x {users} x {frames}"
+            )
+        self.site = build_site(config)
+        self.states = np.zeros(count, CELL)
+        self.users = np.zeros((count, users), USER)
+        self.scene = Scene(
+            np.zeros((count, len(FIELDS))),
+            np.zeros(count, np.uint64),
+            np.zeros((count, users)),
+            np.zeros((count, frames, users, MAX_TAPS + ECHOES), PATH),
+            np.zeros((count, frames, users + CLUTTER_SCATTERERS), REFLECTOR),
+        )
+
+    def sample(self, seeds: NDArray[np.uint64]) -> NDArray[np.float64]:
+        """A random scenario for each seed."""
+        scenarios = np.empty((len(seeds), len(FIELDS)))
+        draw_scenarios(self.site, seeds, scenarios)
+        return scenarios
+
+    def start(
+        self,
+        seeds: NDArray[np.uint64],
+        scenarios: NDArray[np.float64] | None = None,
+        chosen: NDArray[np.int64] | None = None,
+    ) -> None:
+        """Start the chosen cells, by default the first ones, from valid scenarios or random ones."""
+        chosen = np.arange(len(seeds)) if chosen is None else chosen
+        wanted = self.sample(seeds) if scenarios is None else scenarios
+        evolution.start(
+            self.site, self.states, self.users, self.scene, chosen, seeds, wanted, scenarios is None
+        )
+
+    def advance(self, first: int = 0, end: int = 1) -> None:
+        """Move the cells from `first` up to `end` on by one interval."""
+        evolution.advance(self.site, self.states, self.users, self.scene, first, end)
+
+    def view(self, index: int = 0) -> CellView:
+        users = self.users[index]
+        directions = np.column_stack([np.cos(users["heading"]), np.sin(users["heading"])])
+        return CellView(
+            self.site.radius_m,
+            np.column_stack([users["x_m"], users["y_m"]]),
+            directions * users["speed_mps"][:, None],
+            users["service"].copy(),
+            self.scene.scenarios[index].copy(),
+            int(self.states["step"][index]),
+        )

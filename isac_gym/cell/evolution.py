@@ -1,0 +1,163 @@
+"""Starting a batch of cells, and moving them on by one interval."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isac_gym.cell.descriptors import fit, observe
+from isac_gym.cell.propagation import fade
+from isac_gym.cell.reflectors import reflect
+from isac_gym.cell.sampling import draw_demand, draw_field, max_doppler_hz, stream
+from isac_gym.cell.state import (
+    CLUTTER_SCATTERERS,
+    FADING,
+    LAYOUT,
+    MOTION,
+    REFLECTION,
+    SENSING,
+    SIGNALS,
+    TRAFFIC,
+    Site,
+)
+from isac_gym.cell.users import (
+    assign_services,
+    draw_range_m,
+    gauss_markov,
+    happens,
+    move,
+    place,
+    renew_call,
+)
+from isac_gym.numerics.jit import kernel, stage
+from isac_gym.numerics.lanes import WIDTH
+from isac_gym.numerics.random import Key, normal, split
+from isac_gym.numerics.tiles import new_stack
+from isac_gym.scenario import BANDWIDTH, DELAY_SPREAD, DOPPLER_SPREAD, HIGHEST, SNR, SPEED
+from isac_gym.scene import Record, Records, Scene
+
+_DEMAND_SHIFT_S, _GRANT_S = 4.0, 3.0
+_ACCELERATION_MPS2, _ACCELERATION_MEMORY_S = 2.5, 4.0
+#: Random walks, per square root of a second.
+_POWER_DRIFT_DB, _DELAY_DRIFT = 1.0, 0.1
+#: The Doppler ratio under scattering from all sides, and the share of users that see the mast as
+#: the ratio nears 0.
+_ISOTROPIC_RATIO, _MOST_LINE_OF_SIGHT = 0.5**0.5, 0.8
+
+
+@kernel
+def start(
+    site: Site,
+    cells: Records,
+    users: Records,
+    scene: Scene,
+    chosen: NDArray[np.int64],
+    seeds: NDArray[np.uint64],
+    scenarios: NDArray[np.float64],
+    count_demand: bool,
+) -> None:
+    """Build cell `chosen[i]` from `scenarios[i]`. `count_demand` rounds z's shares to whole users."""
+    for order in range(len(chosen)):
+        index, wanted = chosen[order], scenarios[order]
+        cell, own, z = cells[index], users[index], scene.scenarios[index]
+        cell["seed"], cell["step"] = seeds[order], 0
+        key = stream(cell["seed"], 0, LAYOUT)
+        cell["acceleration"] = normal(key, 0)
+        for scatterer in range(CLUTTER_SCATTERERS):
+            cell["clutter_ranges_m"][scatterer] = draw_range_m(site, split(key, 1), scatterer)
+        for user in range(len(own)):
+            place(site, own[user], split(key, 2 + user))
+        assign_services(own, wanted)
+        shift_hz = _ISOTROPIC_RATIO * max_doppler_hz(site, wanted[SPEED])
+        scattering = min(wanted[DOPPLER_SPREAD] / shift_hz, 1.0) if shift_hz > 0 else 0.5
+        cell["los_share"] = _MOST_LINE_OF_SIGHT * (1 - scattering)
+        fit(site, cell, own, scene.paths[index, 0], wanted)
+        for field in range(len(z)):
+            z[field] = cell["start"][field] = wanted[field]
+        for service in range(3):
+            cell["demand"][service] = wanted[service]
+            if count_demand:
+                count = 0
+                for user in range(len(own)):
+                    count += own[user]["service"] == service
+                z[service] = count / len(own)
+        publish(site, cell, own, scene, index)
+
+
+@kernel
+def advance(site: Site, cells: Records, users: Records, scene: Scene, first: int, end: int) -> None:
+    for index in range(first, end):
+        cell, own, z = cells[index], users[index], scene.scenarios[index]
+        cell["step"] += 1
+        motion, traffic = (
+            stream(cell["seed"], cell["step"], MOTION),
+            stream(cell["seed"], cell["step"], TRAFFIC),
+        )
+        _drift(site, cell, split(traffic, 0))
+        for user in range(len(own)):
+            move(site, own[user], split(motion, user))
+            renew_call(site, own[user], cell["demand"], split(traffic, 1 + user))
+        observe(site, cell, own, scene.paths[index, 0], z)
+        if _confine(site, cell, z):
+            fit(site, cell, own, scene.paths[index, 0], z)
+        publish(site, cell, own, scene, index)
+
+
+@stage
+def _drift(site: Site, cell: Record, key: Key) -> None:
+    if happens(site, _DEMAND_SHIFT_S, key, 0):
+        draw_demand(split(key, 1), cell["demand"])
+    if happens(site, _GRANT_S, key, 2):
+        cell["bandwidth_hz"] = draw_field(site, BANDWIDTH, split(key, 3))
+    elapsed = site.interval_s
+    cell["acceleration"] = gauss_markov(
+        cell["acceleration"], elapsed / _ACCELERATION_MEMORY_S, key, 4
+    )
+    cell["traffic_speed_mps"] += _ACCELERATION_MPS2 * cell["acceleration"] * elapsed
+    if cell["traffic_speed_mps"] < 0:
+        cell["traffic_speed_mps"], cell["acceleration"] = (
+            -cell["traffic_speed_mps"],
+            -cell["acceleration"],
+        )
+    cell["power_db"] += _POWER_DRIFT_DB * math.sqrt(elapsed) * normal(key, 5)
+    cell["delay_spread_s"] *= math.exp(_DELAY_DRIFT * math.sqrt(elapsed) * normal(key, 6))
+
+
+@stage
+def _confine(site: Site, cell: Record, z: NDArray[np.float64]) -> bool:
+    """Clip z to the config's ranges, widened to include the episode's start. True if it strayed."""
+    first, strayed = cell["start"], False
+    for field in (SNR, DELAY_SPREAD, SPEED):
+        low, high = (
+            min(site.ranges[field, 0], first[field]),
+            max(site.ranges[field, 1], first[field]),
+        )
+        clipped = min(max(z[field], low), high)
+        if clipped != z[field]:
+            if field == SPEED:
+                cell["acceleration"] = math.copysign(cell["acceleration"], clipped - z[field])
+            z[field], strayed = clipped, True
+    # The Doppler spread may exceed what the speed explains only as far as it did at the start.
+    most = site.ranges[DOPPLER_SPREAD, 1]
+    extra_hz = max(first[DOPPLER_SPREAD] - most * max_doppler_hz(site, first[SPEED]), 0.0)
+    ceiling = min(most * max_doppler_hz(site, z[SPEED]) + extra_hz, HIGHEST[DOPPLER_SPREAD])
+    if z[DOPPLER_SPREAD] > ceiling:
+        z[DOPPLER_SPREAD], strayed = ceiling, True
+    return strayed
+
+
+@kernel
+def publish(site: Site, cell: Record, users: Records, scene: Scene, index: int) -> None:
+    """Draw this interval's fading and echoes. With no data user, the first user is a probe."""
+    seed, step, paths = cell["seed"], cell["step"], scene.paths[index]
+    scene.keys[index] = stream(seed, step, SIGNALS)
+    links = 0
+    for user in range(len(users) - 1, -1, -1):
+        linked = users[user]["service"] != SENSING or not (user or links)
+        scene.snr[index, user] = users[user]["snr"] if linked else 0.0
+        links += linked
+    draws = new_stack(1, paths[0].size // WIDTH + 1)
+    for frame in range(len(paths)):
+        fade(site, users, paths[0], split(stream(seed, step, FADING), frame), draws, paths[frame])
+        key = split(stream(seed, step, REFLECTION), frame)
+        reflect(site, cell, users, scene.scenarios[index, SNR], key, scene.reflectors[index, frame])

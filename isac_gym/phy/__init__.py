@@ -1,0 +1,1 @@
+"""The physical layer: samples, channels, receivers and radar."""

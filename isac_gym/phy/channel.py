@@ -1,0 +1,72 @@
+"""The delay-Doppler channel, sample by sample (eqs. 3 to 6). Links and echoes both use it."""
+
+import numpy as np
+
+from isac_gym.numerics.functions import phasor
+from isac_gym.numerics.jit import inline, stage
+from isac_gym.numerics.lanes import WIDTH, Lanes, lane_index, load, multiply_add, real, store
+from isac_gym.numerics.tiles import Stack
+from isac_gym.phy.transmitter import PHASES, Signal
+from isac_gym.scene import Record, Records
+
+#: A path in the signal's own units: delay in 1 / PHASES of a sample, Doppler in turns a sample.
+RAY = np.dtype([("gain", "c16"), ("delay", "i8"), ("doppler", "f8"), ("power", "f8")])
+#: Rounding builds up in a rotating phasor, so it is computed afresh after this many samples.
+_RUN = 512
+
+
+@inline
+def delay_steps(delay_s: float, bandwidth_hz: float) -> int:
+    return round(delay_s * bandwidth_hz * PHASES)
+
+
+@inline
+def whole_samples(delay: int) -> int:
+    """The lead that a signal needs for a ray of this delay."""
+    return (delay + PHASES - 1) // PHASES
+
+
+@inline
+def block_gains(ray: Record, group: int, block_period: float, time: float) -> Lanes:
+    """A ray's complex gain, `time` samples into each block of a group."""
+    per_block = ray["doppler"] * block_period
+    start = ray["doppler"] * time + per_block * group * WIDTH
+    turns = lane_index() * (per_block - np.rint(per_block)) + (start - np.rint(start))
+    return phasor(turns) * ray["gain"]
+
+
+@inline
+def _follow(
+    signal: Signal, rays: Records, index: int, group: int, block_period: float, start: int
+) -> tuple[int, Lanes, Lanes]:
+    """The row at which a ray's delayed signal begins, its gain at `start`, and the gain's turn each sample."""
+    ray = rays[min(index, len(rays) - 1)]
+    back = whole_samples(ray["delay"])
+    copy = (back * PHASES - ray["delay"]) * (len(signal.samples) // PHASES) + group
+    gain = block_gains(ray, group, block_period, start) * (1.0 if index < len(rays) else 0.0)
+    turn = phasor(real(ray["doppler"]))
+    return copy * signal.samples.shape[1] + signal.lead - back, gain, turn
+
+
+@stage
+def propagate(signal: Signal, rays: Records, block_period: float, out: Stack, rows: int) -> None:
+    """out[n] += sum over rays of gain exp(2 pi j doppler t) s(t - delay), t = n + block * period.
+
+    Four rays share a pass, which hides the latency of turning their phasors.
+    """
+    samples = signal.samples
+    for group in range(len(out)):
+        tile = out[group]
+        for start in range(0, rows, _RUN):
+            for ray in range(0, len(rays), 4):
+                s0, gain0, turn0 = _follow(signal, rays, ray, group, block_period, start)
+                s1, gain1, turn1 = _follow(signal, rays, ray + 1, group, block_period, start)
+                s2, gain2, turn2 = _follow(signal, rays, ray + 2, group, block_period, start)
+                s3, gain3, turn3 = _follow(signal, rays, ray + 3, group, block_period, start)
+                for n in range(start, min(start + _RUN, rows)):
+                    total = multiply_add(load(tile, n), load(samples, s0 + n), gain0)
+                    total = multiply_add(total, load(samples, s1 + n), gain1)
+                    total = multiply_add(total, load(samples, s2 + n), gain2)
+                    store(tile, n, multiply_add(total, load(samples, s3 + n), gain3))
+                    gain0, gain1 = gain0 * turn0, gain1 * turn1
+                    gain2, gain3 = gain2 * turn2, gain3 * turn3

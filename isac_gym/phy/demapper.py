@@ -1,0 +1,95 @@
+"""Counted bit errors, and the information that a soft decoder could recover."""
+
+import math
+
+from isac_gym.numerics.functions import exp2, log2
+from isac_gym.numerics.jit import inline, stage
+from isac_gym.numerics.lanes import (
+    Lanes,
+    count_ones,
+    from_words,
+    imag,
+    lane_sum,
+    load,
+    maximum,
+    minimum,
+    multiply_add,
+    nearest,
+    pair,
+    power,
+    real,
+    store,
+    to_words,
+)
+from isac_gym.numerics.tiles import Stack
+from isac_gym.phy.transmitter import Transmitter, constellation
+
+_TINY = 1e-12
+
+
+@inline
+def _decide(position: Lanes, count: int) -> Lanes:
+    return nearest(minimum(maximum(position, 0.0), count - 1))
+
+
+@inline
+def _bit_errors(position: Lanes, sent: Lanes, count: int) -> Lanes:
+    """Gray labels are linear under xor, so the levels can be compared before labelling."""
+    difference = to_words(_decide(position, count)) ^ to_words(sent)
+    return from_words(count_ones(difference ^ (difference >> 1)))
+
+
+@inline
+def _likelihoods(position: Lanes, sent: Lanes, count: int, sharpness: Lanes) -> tuple[Lanes, Lanes]:
+    """On one axis, relative to the nearest level: the summed likelihood, and -log2 of the sent one's."""
+    decided = _decide(position, count)
+    twice = (position - decided) * 2.0
+    total = real(0.0)
+    for level in range(count):
+        step = level - decided
+        total += exp2((twice - step) * step * sharpness)
+    return total, (sent - decided - twice) * (sent - decided) * sharpness
+
+
+@stage
+def demap(
+    transmitter: Transmitter, bits: int, sent: Stack, values: Stack, gains: Stack
+) -> tuple[float, float]:
+    """The bit error rate, and the generalised mutual information in bits a symbol.
+
+    The decoder takes the errors as Gaussian, with the variances that the equaliser predicts, times
+    one factor fitted to the frame. Any such decoder's rate is a lower bound on capacity.
+    `values` is left holding the unbiased symbols, in level numbers.
+    """
+    count, spacing = constellation(bits)
+    centre = pair((count - 1) / 2, (count - 1) / 2)
+    errors = misfit = symbols = 0.0
+    for group in range(len(sent)):
+        wrong = distance = real(0.0)
+        for row in range(transmitter.symbols):
+            gain, level = load(gains[group], row), load(sent[group], row)
+            bias = maximum(real(gain), _TINY)
+            position = multiply_add(centre, load(values[group], row), (1 / spacing) / bias)
+            precision = bias / maximum(imag(gain), _TINY)
+            wrong += _bit_errors(real(position), real(level), count)
+            wrong += _bit_errors(imag(position), imag(level), count)
+            distance = multiply_add(distance, power(position - level), precision)
+            store(values[group], row, position)
+            store(gains[group], row, pair(precision, 0.0))
+        is_data = real(load(transmitter.block_roles[group], 0))
+        errors += lane_sum(wrong * is_data)
+        misfit += lane_sum(distance * is_data)
+        symbols += lane_sum(is_data) * transmitter.symbols
+
+    scale = math.log2(math.e) / max(misfit / symbols, _TINY)
+    doubt = 0.0
+    for group in range(len(sent)):
+        lost = real(0.0)
+        for row in range(transmitter.symbols):
+            position, level = load(values[group], row), load(sent[group], row)
+            sharpness = real(load(gains[group], row)) * scale
+            total_i, miss_i = _likelihoods(real(position), real(level), count, sharpness)
+            total_q, miss_q = _likelihoods(imag(position), imag(level), count, sharpness)
+            lost += log2(total_i * total_q) + (miss_i + miss_q)
+        doubt += lane_sum(lost * real(load(transmitter.block_roles[group], 0)))
+    return errors / (symbols * bits), min(max(bits - doubt / symbols, 0.0), float(bits))

@@ -1,0 +1,42 @@
+"""The waveforms that we ship, and what a user needs to write another."""
+
+import json
+from dataclasses import fields
+from typing import Any
+
+from isac_gym.checks import check_choice
+from isac_gym.config.config import CUSTOM_PREFIX
+from isac_gym.phy.waveforms.afdm import AFDM
+from isac_gym.phy.waveforms.fmcw import FMCW
+from isac_gym.phy.waveforms.frame import Frame, Waveform, dft_factors
+from isac_gym.phy.waveforms.ocdm import OCDM
+from isac_gym.phy.waveforms.ofdm import OFDM
+from isac_gym.phy.waveforms.otfs import OTFS
+from isac_gym.phy.waveforms.sc import SC
+
+__all__ = ["AFDM", "FMCW", "OCDM", "OFDM", "OTFS", "SC", "Frame", "Waveform", "dft_factors"]
+
+_KINDS: dict[str, Any] = {
+    kind.__name__.lower(): kind for kind in (OFDM, OCDM, OTFS, FMCW, SC, AFDM)
+}
+
+
+def resolve(waveform: str | Waveform) -> Waveform:
+    """The object for an entry of `Config.waveforms`."""
+    if not isinstance(waveform, str):
+        return waveform
+    if waveform.startswith(CUSTOM_PREFIX):
+        raise ValueError(
+            f"{waveform!r} is a user's own waveform, and a file holds only its name; "
+            "pass the object in Config(waveforms=...) to simulate it"
+        )
+    kind, _, rest = waveform.partition("(")
+    options = {}
+    for option in filter(None, rest.removesuffix(")").split(",")):
+        key, _, text = option.partition("=")
+        key = check_choice(f"an option of {kind}", key, [f.name for f in fields(_KINDS[kind])])
+        try:
+            options[key] = json.loads(text)
+        except ValueError:
+            raise ValueError(f"{key} in {waveform!r} must be a number, true or false") from None
+    return _KINDS[kind](**options)

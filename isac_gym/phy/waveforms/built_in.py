@@ -1,0 +1,18 @@
+"""What the waveforms that we ship have in common."""
+
+from dataclasses import dataclass, fields
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuiltIn:
+    """`cp` (samples) and `pilots` (overhead, in blocks a frame) replace the grid's if given."""
+
+    cp: int | None = None
+    pilots: int | None = None
+
+    @property
+    def name(self) -> str:
+        """ "ofdm", or "ofdm(cp=32,pilots=4)" for a variant. `Config` accepts it back."""
+        changed = [f for f in fields(self) if getattr(self, f.name) != f.default]
+        options = ",".join(f"{f.name}={getattr(self, f.name)}".lower() for f in changed)
+        return type(self).__name__.lower() + (f"({options})" if options else "")

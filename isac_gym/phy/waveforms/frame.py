@@ -1,0 +1,77 @@
+"""How a waveform describes itself: plain NumPy matrices, which the core compiles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isac_gym.config import Grid
+
+Matrix = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Frame:
+    """A linear waveform, s = U x (eq. 13), as a map from symbols to frequency bins.
+
+    The spectrum of the frame's data is `shaping @ spreading @ symbols @ block_spreading`, where
+    `symbols` has M rows and a column for each block. The core adds the pilots, scales both to the
+    common power, and makes each block a time signal with a cyclic prefix.
+
+    Row r of `shaping` and of `pilot` is the frequency r - rows // 2, in bins. There are normally
+    `grid.occupied` rows; up to 4 * `grid.samples` can describe a spectrum's tails.
+    """
+
+    #: (rows, M), at most one nonzero a row: the bins that carry each spread symbol.
+    #: By default, one occupied bin each, in order.
+    shaping: Matrix | None = None
+    #: (M, M) matrices whose product is unitary; the first acts first. Their nonzero entries are
+    #: counted as operations, so use `dft_factors` for a DFT.
+    spreading: Sequence[Matrix] = ()
+    #: Unitary (blocks, blocks), for a waveform whose symbols span the frame.
+    block_spreading: Matrix | None = None
+    #: The pilot's spectrum. By default a chirp across the occupied bins. If it uses only bins that
+    #: carry no data it is sent in every block; otherwise it takes `grid.pilots` whole blocks.
+    pilot: Matrix | None = None
+    #: The densest constellation that the waveform can carry: 2, 4 or 6.
+    max_bits_per_symbol: int = 6
+
+
+class Waveform(Protocol):
+    """Any object of this shape can be listed in `Config(waveforms=...)`.
+
+    It may also have attributes `cp` and `pilots`, which replace the grid's unless they are None.
+    """
+
+    @property
+    def name(self) -> str: ...
+
+    def frame(self, grid: Grid) -> Frame: ...
+
+
+def chirp(size: int) -> Matrix:
+    """A Zadoff-Chu sequence: flat in time and in frequency, for even and odd sizes."""
+    n = np.arange(size)
+    return np.exp(1j * np.pi * n * (n + size % 2) / size)
+
+
+def dft_matrix(size: int) -> Matrix:
+    """The unitary DFT."""
+    return np.fft.fft(np.eye(size), norm="ortho")
+
+
+def dft_factors(size: int, inverse: bool = False) -> list[Matrix]:
+    """The unitary DFT as Cooley and Tukey's sparse factors, the first to act first."""
+    if inverse:
+        return [factor.conj() for factor in dft_factors(size)]
+    radix = next((r for r in (4, *range(2, size)) if size % r == 0), size)
+    if radix == size:
+        return [dft_matrix(size)]
+    rest = size // radix
+    # Transform each of the `radix` interleaved subsequences, then combine them.
+    k, part = np.arange(size)[:, None], np.arange(radix)
+    combine = np.zeros((size, size), complex)
+    combine[k, k % rest * radix + part] = np.exp(-2j * np.pi * k * part / size) / np.sqrt(radix)
+    return [np.kron(factor, np.eye(radix)) for factor in dft_factors(rest)] + [combine]

@@ -1,0 +1,28 @@
+"""Single-carrier transmission."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from isac_gym.checks import check_number
+from isac_gym.config import Grid
+from isac_gym.phy.waveforms.built_in import BuiltIn
+from isac_gym.phy.waveforms.frame import Frame, dft_factors
+
+
+@dataclass(frozen=True, kw_only=True)
+class SC(BuiltIn):
+    """Root-raised-cosine pulses (eq. 22). The roll-off fits in the band, so it costs symbols."""
+
+    rolloff: float = 0.22
+
+    def frame(self, grid: Grid) -> Frame:
+        rolloff = check_number("rolloff", self.rolloff, 0, 1)
+        symbols = int(grid.occupied / (1 + rolloff) + 1e-9)
+        rows = np.arange(grid.occupied)
+        # Centred between two bins, as the occupied band is.
+        offset = np.abs(rows - (grid.occupied - 1) / 2) / symbols
+        into_edge = np.clip((offset - 0.5) / max(rolloff, 1e-9) + 0.5, 0, 1)
+        shaping = np.zeros((grid.occupied, symbols))
+        shaping[rows, (rows - grid.occupied // 2) % symbols] = np.cos(np.pi / 2 * into_edge)
+        return Frame(shaping=shaping, spreading=dft_factors(symbols))

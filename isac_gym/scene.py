@@ -1,0 +1,53 @@
+"""What a batch of cells hands to the physical layer for one interval."""
+
+import math
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isac_gym.numerics.jit import inline
+
+#: One element, and an array, of a structured dtype.
+Record: TypeAlias = Any
+Records: TypeAlias = NDArray[Any]
+
+#: One term of eq. 4. `power` is the long-term mean of |gain|^2; 0 marks an unused slot.
+PATH = np.dtype([("gain", "c16"), ("delay_s", "f8"), ("doppler_hz", "f8"), ("power", "f8")])
+#: One term of eq. 5, with the round-trip delay. |gain|^2 is its SNR in an occupied bin.
+REFLECTOR = np.dtype([("gain", "c16"), ("delay_s", "f8"), ("doppler_hz", "f8"), ("kind", "i8")])
+#: POINT is the lone test echo whose response gives the sidelobe level.
+ABSENT, TARGET, CLUTTER, POINT, KINDS = range(-1, 4)
+
+
+#: Users keep within this factor of the traffic speed, and the radar is designed for it.
+FASTEST_USER = 1.3
+
+
+class Scene(NamedTuple):
+    """Every waveform meets the same scene. The first axis of each array is the cell."""
+
+    #: z, (cells, 8).
+    scenarios: NDArray[np.float64]
+    #: Seeds this interval's bits and noise, (cells,).
+    keys: NDArray[np.uint64]
+    #: Linear SNR of each user's data link, or 0 if the user has none: (cells, users).
+    snr: NDArray[np.float64]
+    #: PATH, (cells, frames, users, paths): each frame has its own draw of the fading.
+    paths: Records
+    #: REFLECTOR, (cells, frames, reflectors).
+    reflectors: Records
+
+
+@inline
+def mean_and_spread(
+    values: NDArray[np.float64], powers: NDArray[np.float64]
+) -> tuple[float, float]:
+    """The power-weighted mean and RMS spread of delays or Dopplers (eqs. 7 to 9)."""
+    total = first = second = 0.0
+    for path in range(len(values)):
+        offset = values[path] - values[0]
+        total += powers[path]
+        first += powers[path] * offset
+        second += powers[path] * offset**2
+    return values[0] + first / total, math.sqrt(max(second / total - (first / total) ** 2, 0.0))
