@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from isac_baselines.labelling import Labeller, env_config, observed_scenarios
+from isac_baselines.labelling import Labeller, env_config, env_weights, observed_scenarios
 from isac_baselines.rules import ScenarioPolicy
 from isac_baselines.selectors import (
     EstimatorSelector,
@@ -45,7 +45,10 @@ class SupervisedAgent(ScenarioPolicy):
     def choose(self, scenarios: Floats) -> NDArray[np.intp]:
         if self.selector.trained_range.excludes(scenarios).any():
             warnings.warn(f"{self.selector.name} is acting outside its trained range", stacklevel=1)
-        return self.selector.choose(scenarios)
+        return self._recommend(scenarios)
+
+    def _recommend(self, scenarios: Floats) -> NDArray[np.intp]:
+        return self.selector.select(scenarios, extrapolate=True).choice
 
     def save(self, directory: StrPath, overwrite: bool = False) -> None:
         save_selector(self.selector, Path(directory, AGENT_FILE), overwrite)
@@ -81,10 +84,19 @@ class GradientBoostingAgent(SupervisedAgent):
 
 
 class ScoreSelectorAgent(SupervisedAgent):
+    """`weights`, the preference that it acts on, starts as the env's and may change at any time."""
+
     selector_class = ScoreSelector
     selector: ScoreSelector
 
+    def __init__(self, env: gym.Env, seed: int = 0) -> None:
+        super().__init__(env, seed)
+        self.weights = env_weights(env)
+
+    def _recommend(self, scenarios: Floats) -> NDArray[np.intp]:
+        return (self.selector.objectives(scenarios) @ self.weights).argmax(axis=1)
+
     def utilities(self, observation: ArrayLike) -> Floats:
         """Each waveform's expected reward: (K,) for one observation, (n, K) for a batch."""
-        utilities = self.selector.utilities(observed_scenarios(observation))
+        utilities = self.selector.objectives(observed_scenarios(observation)) @ self.weights
         return utilities.reshape(*np.shape(observation)[:-1], -1)

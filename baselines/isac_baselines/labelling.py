@@ -15,6 +15,11 @@ def env_config(env: gym.Env) -> Config:
     return env.unwrapped.config  # type: ignore[attr-defined]
 
 
+def env_weights(env: gym.Env) -> NDArray[np.float64]:
+    """The weights of J in the env's reward: those of a `PreferenceReward` wrapper, or all 1."""
+    return env.get_wrapper_attr("weights") if env.has_wrapper_attr("weights") else np.ones(3)
+
+
 def observed_scenarios(observation: ArrayLike) -> NDArray[np.float64]:
     """z of one observation or a batch, as (n, 8), without what a wrapper has appended."""
     return from_observation(np.atleast_2d(observation)[:, : len(FIELDS)])

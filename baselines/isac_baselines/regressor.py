@@ -63,7 +63,7 @@ class ScoreRegressor(RegressorMixin, MultiOutputMixin, BaseEstimator):
         return run_network(self.layers_, validate_data(self, X, reset=False))
 
     def predict_with_draws(self, X: NDArray[np.float32]) -> tuple[Floats, Floats]:
-        """The mean (n, m) and plausible noisy targets (m, n, draws). For speed, X is not checked."""
+        """The mean (n, m) and plausible noisy targets (m, n, draws). X goes unchecked."""
         mean = run_network(self.layers_, X)
         distances = np.einsum("ij,ij->i", self.anchors_, self.anchors_) - 2 * X @ self.anchors_.T
         return mean, self.residuals_.take(distances.argmin(axis=1), axis=1) + mean.T[:, :, None]

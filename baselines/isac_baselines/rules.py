@@ -8,7 +8,13 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from isac_baselines.labelling import Labeller, env_config, observed_scenarios, shaped_like
+from isac_baselines.labelling import (
+    Labeller,
+    env_config,
+    env_weights,
+    observed_scenarios,
+    shaped_like,
+)
 from isac_gym.checks import check_count
 
 Floats = NDArray[np.float64]
@@ -66,7 +72,7 @@ class Oracle(ScenarioPolicy):
         seen_objectives = outcome.scores * scenarios[0, :3]
         if len(scenarios) > 1 or not np.allclose(seen_objectives, outcome.objectives, atol=1e-6):
             raise ValueError("the oracle needs the current observation of the env it was built on")
-        return np.array([outcome.utilities.argmax()])
+        return np.array([(outcome.objectives * env_weights(self._env)).sum(axis=-1).argmax()])
 
 
 class DemandRule(ScenarioPolicy):
@@ -80,12 +86,15 @@ class DemandRule(ScenarioPolicy):
 
     def __init__(self, env: gym.Env, seed: int = 0) -> None:
         self._labeller = Labeller(env, seed)
-        self._coefficients = np.zeros((len(_CUBIC_TERMS), len(env_config(env).waveforms)))
+        self._weights = env_weights(env)
+        self._coefficients: NDArray[Any] = np.zeros(
+            (len(_CUBIC_TERMS), len(env_config(env).waveforms))
+        )
 
     def learn(self, total_timesteps: int) -> Self:
         self._labeller.spend(total_timesteps)
         scenarios = self._labeller.scenarios
-        utilities = (self._labeller.scores * scenarios[:, None, :3]).sum(axis=-1)
+        utilities = self._labeller.scores * scenarios[:, None, :3] @ self._weights
         terms = _cubic_terms(scenarios)
         gram = terms.T @ terms + _RIDGE * np.eye(len(_CUBIC_TERMS))
         self._coefficients = np.linalg.solve(gram, terms.T @ utilities)

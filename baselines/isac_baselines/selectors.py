@@ -86,10 +86,6 @@ class EstimatorSelector(ABC):
         pareto[np.arange(len(table)), choice] = True
         return Selection(pareto, probability, choice, objectives, outside)
 
-    def choose(self, scenarios: Floats) -> NDArray[np.intp]:
-        """The recommendation alone, for valid scenarios (n, 8), wherever they lie."""
-        return self._estimate(scenarios, None)[1]
-
     def state(self) -> dict[str, Any]:
         learned = {"estimator": self.estimator, "trained_range": self.trained_range._asdict()}
         return {**learned, "tuned": self.tuned}
@@ -166,13 +162,9 @@ class ScoreSelector(EstimatorSelector):
     stored_types = ("isac_baselines.regressor.ScoreRegressor",)
     search_grid: ClassVar = {"weight_decay": [0.7, 2.0, 6.0]}
 
-    def utilities(self, scenarios: Floats) -> Floats:
-        """Each waveform's expected reward: (n, 8) -> (n, K)."""
-        scores = self.estimator.predict(to_observation(scenarios))
-        return _objectives(scores, scenarios).sum(axis=-1)
-
-    def choose(self, scenarios: Floats) -> NDArray[np.intp]:
-        return self.utilities(scenarios).argmax(axis=1)
+    def objectives(self, scenarios: Floats) -> Floats:
+        """The expected J alone, for valid scenarios wherever they lie: (n, 8) -> (n, K, 3)."""
+        return _objectives(self.estimator.predict(to_observation(scenarios)), scenarios)
 
     def _targets(self, scenarios: Floats, scores: Floats) -> Floats:
         return np.reshape(scores, (len(scenarios), -1))

@@ -1,8 +1,11 @@
 """The `isac-gym` command: argument parsing only, one module a subcommand."""
 
-from isac_gym.cli import dataset, select
+from isac_gym.cli import compare, dataset, reproduce, select, train
 from isac_gym.cli.shell import app
 
+app.command(cls=compare.ListsCommand)(compare.compare)
+app.command()(train.train)
+app.command()(reproduce.reproduce)
 app.command()(dataset.dataset)
 app.command()(select.select)
 

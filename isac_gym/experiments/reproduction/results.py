@@ -1,0 +1,133 @@
+"""The tables, figures and report of a reproduction."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from isac_gym.experiments.reproduction.claims import claims_table
+from isac_gym.experiments.reproduction.figures import dataset_figures, map_figures
+from isac_gym.experiments.reproduction.multilabel import TABLE_METRICS
+from isac_gym.experiments.reproduction.regimes import Regime
+from isac_gym.experiments.reproduction.study import Study
+from isac_gym.experiments.reproduction.tables import (
+    PAPER_TABLE,
+    difference_noise,
+    epsilon_sweep,
+    optimistic_ceiling,
+    table_one,
+)
+from isac_gym.files import RUN_FILE, atomic_path, write_csv
+from isac_gym.viz.report import Preformatted, Section, write_report
+
+RESULTS = ("report.html", "table1.csv", "epsilon.csv", "claims.csv", "regimes.csv", "figures")
+DIFFERENT_DATA = (
+    "The paper's figures and ours rest on different data. The paper publishes no code, ranges, "
+    "weights or epsilon, so a better number here does not show a better model than theirs."
+)
+
+
+def write_results(out: Path, study: Study, regimes: Mapping[str, Regime]) -> pd.DataFrame:
+    """Write all of `RESULTS`, the report last, and return Table I."""
+    table, sweep = table_one(study), epsilon_sweep(study)
+    claims = claims_table(study, table, regimes)
+    summaries = pd.concat(
+        {name: each.summary() for name, each in regimes.items()}, names=["regime"]
+    )
+    frames = {"table1": table, "epsilon": sweep, "claims": claims}
+    for name, frame in {**frames, "regimes": summaries.reset_index()}.items():
+        write_csv(frame, out / f"{name}.csv", overwrite=True)
+
+    figures, maps = dataset_figures(study, sweep), map_figures(study, regimes)
+    for name, figure in {**figures, **maps}.items():
+        for suffix in ("png", "pdf"):
+            with atomic_path(out / "figures" / f"{name}.{suffix}", overwrite=True) as draft:
+                figure.savefig(draft)
+            # Laying out is most of the cost of drawing, and once is enough.
+            figure.set_layout_engine("none")
+
+    epsilon_figure = figures.pop("epsilon")
+    sections = [
+        _table_section(study, table),
+        Section("The dataset", [_dataset_text(study), *figures.values()]),
+        Section("Epsilon", [_epsilon_text(study), epsilon_figure, sweep]),
+        Section("Demand maps", [_maps_text(study), *maps.values()]),
+        Section("The paper's claims", [_CLAIMS_TEXT, claims[["claim", "agrees", "ours", "test"]]]),
+        Section("Settings", [Preformatted((out / RUN_FILE).read_text(encoding="utf-8"))]),
+    ]
+    write_report(out / "report.html", "Reproduction of arXiv 2603.14017", sections)
+    return table
+
+
+def beside_the_paper(table: pd.DataFrame, with_intervals: bool) -> pd.DataFrame:
+    """Table I as text, with each of the paper's rows under ours."""
+    rows = []
+    for row in table.to_dict("records"):
+        cells = [
+            f"{row[m]:.3f}"
+            + (f" ({row[f'{m}_low']:.3f}, {row[f'{m}_high']:.3f})" if with_intervals else "")
+            for m in TABLE_METRICS
+        ]
+        rows.append([row["model"], *cells])
+        if published := PAPER_TABLE.get(row["model"]):
+            rows.append([f"{row['model']} (paper)", *(f"{value:.3f}" for value in published)])
+    return pd.DataFrame(rows, columns=["model", *TABLE_METRICS])
+
+
+def _table_section(study: Study, table: pd.DataFrame) -> Section:
+    flattered = ", ".join(f"{k} {value:.3f}" for k, value in optimistic_ceiling(study).items())
+    tuned = "; ".join(
+        f"{name} {key}={value}"
+        for name, s in study.selectors.items()
+        for key, value in s.tuned.items()
+    )
+    return Section(
+        "Table I",
+        [
+            f"Measured on {study.plan.held_out:,} test scenarios, with 95% bootstrap intervals. "
+            "Regret is the share of the best utility that is lost (eq. 34). A classifier chooses "
+            "its most confident label, and the score selector its highest predicted utility.",
+            beside_the_paper(table, with_intervals=True),
+            DIFFERENT_DATA,
+            "A label depends on fading, noise and the users' layout, which z does not tell. For "
+            f"the noise ceiling, each test scenario is simulated {study.plan.repeats} more times "
+            "with fresh seeds, and each metric scores the answer that is best for it over those. "
+            "A finite vote falls a little short of the true ceiling, so a model can tie or just "
+            f"pass it. Letting the test label vote too errs the other way, and gives {flattered}.",
+            f"Chosen on the validation split: {tuned}.",
+        ],
+    )
+
+
+def _dataset_text(study: Study) -> str:
+    plan = study.plan
+    return (
+        f"{plan.scenarios:,} independent scenarios, each simulated for every waveform: "
+        f"{plan.scenarios - 2 * plan.held_out:,} to train, {plan.held_out:,} to tune and "
+        f"{plan.held_out:,} to test."
+    )
+
+
+def _epsilon_text(study: Study) -> str:
+    return (
+        f"Epsilon was set to {study.dataset.config.epsilon:g} before any training. Between "
+        "simulations of one scenario, the gap between two waveforms in one objective varies by "
+        f"{difference_noise(study):.4f} (RMS). Below, the same simulations are rescored, and the "
+        "same score selector answers without retraining."
+    )
+
+
+def _maps_text(study: Study) -> str:
+    return (
+        "A waveform is coloured where it is one of the two most likely to be in the Pareto set; "
+        "utility settles ties. The percentage is its share of the triangle. The simulator's row "
+        f"counts {study.plan.map_repeats} simulations at each point of a coarser grid. Each regime "
+        "is the median scenario with one parameter at its 5th or 95th percentile."
+    )
+
+
+_CLAIMS_TEXT = (
+    "The claims are those of section VI, and the tests are ours. Shares of the triangle are the "
+    "simulator's; regimes.csv holds them all. Disagreement is a finding about two different "
+    "simulations, not a fault in either."
+)

@@ -1,0 +1,102 @@
+"""The whole reproduction, from simulation to report."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from isac_gym import simulation
+from isac_gym.checks import check_count
+from isac_gym.config import Config
+from isac_gym.envs.storage import save_recording
+from isac_gym.experiments.datasets import scenario_dataset, simulate_scenarios
+from isac_gym.experiments.jobs import run_jobs
+from isac_gym.experiments.provenance import start_run
+from isac_gym.experiments.reproduction.plan import MAX_SIMULATIONS, SPLITS, Plan
+from isac_gym.experiments.reproduction.regimes import (
+    QUANTILES,
+    VARIED,
+    Regime,
+    across_demand,
+    regime_scenarios,
+)
+from isac_gym.experiments.reproduction.results import RESULTS, write_results
+from isac_gym.experiments.reproduction.study import Study, split_of
+from isac_gym.experiments.selectors import Selector, load_selector, save_selector, selector_classes
+from isac_gym.files import StrPath
+from isac_gym.simulation.outcome import Recording
+from isac_gym.viz.demand import demand_grid
+
+SELECTORS = ("mlp", "random-forest", "gradient-boosting", "score-selector")
+_DATASET, _MODELS, _SHARDS = "dataset.parquet", "models", "unfinished-simulations"
+
+
+def reproduce(
+    out: StrPath,
+    config: Config | None = None,
+    seed: int = 0,
+    plan: Plan | None = None,
+    *,
+    overwrite: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    say: Callable[[str], None] = lambda stage: None,
+) -> pd.DataFrame:
+    """Write every result in the directory `out`, and return Table I.
+
+    The results depend on the config, seed and plan alone. After an interruption the same call
+    keeps the finished simulations and models. `say` is told of each stage as it begins.
+    """
+    config, plan = config or Config(), plan or Plan()
+    check_count("the number of waveforms", len(config.waveforms), 2, 16)
+    ceiling_count = plan.held_out * plan.repeats
+    map_count = len(demand_grid(plan.map_divisions)) * plan.map_repeats
+    total = plan.scenarios + ceiling_count + len(VARIED) * len(QUANTILES) * map_count
+    check_count("the number of simulations that these options ask for", total, 1, MAX_SIMULATIONS)
+    outputs = (*RESULTS, _DATASET, f"{_MODELS}/*.skops", _SHARDS)
+    out = start_run(out, outputs, "reproduce", config, seed, overwrite, **asdict(plan))
+    jobs: dict[str, Any] = {"directory": out / _SHARDS, "workers": workers, "scheduler": scheduler}
+
+    say(f"Simulating {plan.scenarios:,} scenarios")
+    dataset = scenario_dataset(plan.scenarios, seed, config, **jobs)
+    save_recording(dataset, out / _DATASET, overwrite=True, extra_columns={"split": plan.splits})
+    train, validation, test = (split_of(dataset, plan, split) for split in SPLITS)
+
+    say(f"Training and tuning {len(SELECTORS)} selectors")
+    paths = {name: out / _MODELS / f"{name}.skops" for name in SELECTORS}
+    missing = [name for name, path in paths.items() if not path.exists()]
+    fit = partial(_fit, train, validation, seed)
+    for index, selector in run_jobs(fit, missing, workers, scheduler, "Training"):
+        save_selector(selector, paths[missing[index]])
+    selectors = {name.replace("-", "_"): load_selector(path) for name, path in paths.items()}
+
+    # The dataset's stream of seeds goes on, so that no simulation below repeats one of its own.
+    seeds = simulation.episode_seeds(seed, plan.scenarios + ceiling_count + map_count)
+    ceiling_seeds, map_seeds = np.split(seeds[plan.scenarios :], [ceiling_count])
+    say(f"Simulating each test scenario {plan.repeats} more times, for the noise ceiling")
+    repeated = test.scenarios[:, 0].repeat(plan.repeats, axis=0)
+    repeats = simulate_scenarios(repeated, ceiling_seeds, config, **jobs).objectives
+    study = Study(plan, dataset, repeats.reshape(plan.held_out, plan.repeats, -1, 3), selectors)
+
+    say("Simulating the demand maps")
+    regimes = {}
+    for name, scenario in regime_scenarios(train.scenarios[:, 0]).items():
+        repeated = across_demand(scenario, plan.map_divisions).repeat(plan.map_repeats, axis=0)
+        recording = simulate_scenarios(repeated, map_seeds, config, **jobs)
+        regimes[name] = Regime(scenario, recording, plan.map_repeats)
+
+    say("Writing the tables, figures and report")
+    with threadpool_limits(1):
+        table = write_results(out, study, regimes)
+    shutil.rmtree(out / _SHARDS)
+    return table
+
+
+def _fit(train: Recording, validation: Recording, seed: int, name: str) -> Selector:
+    training, held_out = ((part.scenarios[:, 0], part.scores[:, 0]) for part in (train, validation))
+    return selector_classes()[name](train.config, seed).fit(*training, held_out)
