@@ -4,6 +4,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.utils.env_checker import data_equivalence
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 
@@ -21,7 +22,7 @@ class SB3VecEnv(VecEnv):
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
 
     def reset(self) -> Any:
-        if any(options != self._options[0] for options in self._options):
+        if not all(data_equivalence(each, self._options[0], exact=True) for each in self._options):
             raise ValueError("the envs of one vector env must all get the same reset options")
         # SB3 seeds env i with seed + i, as the vector env does.
         observations, info = self.env.reset(seed=self._seeds[0], options=self._options[0] or None)
@@ -83,7 +84,10 @@ class SB3VecEnv(VecEnv):
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         for key, values in info.items():
             if not key.startswith("_"):
-                split = self._by_env(values) if isinstance(values, dict) else values
+                if isinstance(values, dict):
+                    split: Any = self._by_env(values)
+                else:
+                    split = values.tolist() if values.ndim == 1 else values
                 for index in np.flatnonzero(info[f"_{key}"]).tolist():
                     infos[index][key] = split[index]
         return infos

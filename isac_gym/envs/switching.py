@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from isac_gym.checks import check_number
-from isac_gym.envs.base import Observation, WaveformEnv, declare_spaces
+from isac_gym.envs.base import Observation, declare_spaces
+from isac_gym.envs.replay import ReplayEnv
+from isac_gym.envs.single import ISACWaveformEnv
 from isac_gym.objectives import pareto_mask
 from isac_gym.simulation.outcome import Outcome
 
@@ -52,13 +54,14 @@ class SwitchingEnv(gym.Env[Observation, Any]):
     It is an env rather than a wrapper so that `env.unwrapped.outcome()` includes the cost.
     """
 
-    metadata = {"render_modes": ["rgb_array", "human", "ansi"]}  # noqa: RUF012
+    metadata = ISACWaveformEnv.metadata
 
     def __init__(
         self, *, switch_cost: float = DEFAULT_SWITCH_COST, reward: str = "scalar", **base: Any
     ) -> None:
         self.switch_cost = check_switch_cost(switch_cost)
-        self.base = _base_env(reward=reward, **base)
+        kind = ReplayEnv if "recording" in base else ISACWaveformEnv
+        self.base = kind(reward=reward, **base)
         self.metadata, self.render_mode = self.base.metadata, self.base.render_mode
         self.config = self.base.config
         self._count = len(self.config.waveforms)
@@ -97,9 +100,3 @@ class SwitchingEnv(gym.Env[Observation, Any]):
 
     def close(self) -> None:
         self.base.close()
-
-
-def _base_env(**arguments: Any) -> WaveformEnv:
-    # By name, so that a live env loads no Parquet reader.
-    name = "replay:ReplayEnv" if "recording" in arguments else "single:ISACWaveformEnv"
-    return gym.envs.registration.load_env_creator(f"isac_gym.envs.{name}")(**arguments)  # type: ignore[return-value]

@@ -23,6 +23,7 @@ class Shard:
     """Whole `episodes`, or else single steps: of the given `scenarios`, or of sampled ones."""
 
     config: Config
+    #: The fingerprint where the run started. It covers the simulator version too.
     physics: str
     episodes: bool
     seeds: NDArray[np.uint64]
@@ -36,7 +37,7 @@ class Shard:
         return hashlib.sha256(kind + self.seeds.tobytes() + given).hexdigest()[:32] + ".parquet"
 
     def simulate(self) -> Recording:
-        if (here := _physics(self.config)) != self.physics:
+        if (here := simulation.physics_fingerprint(self.config)) != self.physics:
             raise ValueError(
                 f"a worker has other physics ({here}) than this run ({self.physics}); "
                 "install the same isac-gym, and the same custom waveforms, on every machine"
@@ -58,7 +59,7 @@ def plan_shards(
     """The cuts do not depend on the workers, or on how many seeds follow."""
     size = max(SHARD_STEPS // config.episode_steps, 1) if episodes else SHARD_STEPS
     cuts = (slice(start, start + size) for start in range(0, len(seeds), size))
-    physics = _physics(config)
+    physics = simulation.physics_fingerprint(config)
     return [
         Shard(config, physics, episodes, seeds[cut], None if scenarios is None else scenarios[cut])
         for cut in cuts
@@ -79,10 +80,6 @@ def run_shards(
     for shard in shards:
         # The run's own config has today's scoring, and the code of any custom part.
         yield replace(load_recording(directory / shard.file_name), config=shard.config)
-
-
-def _physics(config: Config) -> str:
-    return f"version {simulation.SIMULATOR_VERSION}, {simulation.physics_fingerprint(config)}"
 
 
 def _is_intact(path: Path) -> bool:
