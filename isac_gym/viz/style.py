@@ -3,7 +3,7 @@
 Build figures with `new_figure`, not pyplot, so that no window opens and no global state changes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import cycle
 
 from matplotlib import colormaps
@@ -16,6 +16,15 @@ from isac_gym.config.config import BUILT_IN_WAVEFORMS
 # Okabe and Ito's palette, which readers with colour blindness can tell apart.
 _PALETTE = ("#0072b2", "#56b4e9", "#009e73", "#e69f00", "#cc79a7", "#d55e00")
 _BUILT_IN_COLOURS = dict(zip(BUILT_IN_WAVEFORMS, _PALETTE, strict=True))
+FAMILY_COLOURS = {
+    "supervised": "#0072b2",
+    "bandit": "#d55e00",
+    "rl": "#009e73",
+    "custom": "#cc79a7",
+    "rule": "#e69f00",
+    "fixed": "#8c8c8c",
+    "oracle": "#000000",
+}
 
 
 def plain(text: str) -> str:
@@ -45,3 +54,15 @@ def waveform_legend(figure: Figure, names: Sequence[str]) -> None:
 
 def new_figure(width_in: float, height_in: float) -> Figure:
     return Figure(figsize=(width_in, height_in), dpi=130, layout="constrained")
+
+
+def family_legend(figure: Figure, families: Iterable[str]) -> None:
+    present = set(families)
+    names = [family for family in FAMILY_COLOURS if family in present]
+    handles = [Patch(color=FAMILY_COLOURS[family]) for family in names]
+    figure.legend(handles, names, loc="outside lower center", ncols=len(names), frameon=False)
+
+
+def agent_label(name: str) -> str:
+    """The name to draw, shortened so that it leaves room for the plot."""
+    return plain(name if len(name) <= 30 else f"{name[:12]}...{name[-15:]}")

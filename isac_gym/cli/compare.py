@@ -1,0 +1,100 @@
+"""`isac-gym compare`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from isac_gym.cli.agent_options import AGENT_FORMS, EnvId, SwitchCost, switch_cost_of
+from isac_gym.cli.options import ConfigFile, Overwrite, Preset, Scheduler, Seed, Workers
+from isac_gym.config.serial import resolve_config
+
+_LISTS = ("--agents", "--base-agents")
+
+
+class ListsCommand(TyperCommand):
+    """Reads `--agents a b` as `--agents a --agents b`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        option = None
+        for word in args:
+            if word.startswith("-"):
+                option = word.partition("=")[0]
+            elif option in _LISTS and spread[-1] != option:
+                spread.append(option)
+            spread.append(word)
+        return super().parse_args(ctx, spread)
+
+
+def _size(description: str) -> Any:
+    return typer.Option(metavar="N", help=description)
+
+
+def compare(
+    agents: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME...", help=f"Each is {AGENT_FORMS}. Default: all that ship."),
+    ] = None,
+    steps: Annotated[
+        int | None, _size("Simulator calls for each agent and seed. Default: 20000.")
+    ] = None,
+    seeds: Annotated[int | None, _size("Training seeds. Default: 3.")] = None,
+    episodes: Annotated[int | None, _size("Held-out episodes. Default: 50.")] = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Default to the sizes of the leaderboard in the docs.")
+    ] = False,
+    curves: Annotated[bool, typer.Option(help="Train with smaller budgets too.")] = True,
+    env: EnvId = None,
+    switch_cost: SwitchCost = None,
+    base_agents: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME...", help="Candidates for the switching env's baselines."),
+    ] = None,
+    trace: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Scenarios in time order. The last 30% are held out."),
+    ] = None,
+    config: ConfigFile = None,
+    preset: Preset = None,
+    seed: Seed = 0,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Default: results/compare, then results/compare-2, ..."),
+    ] = None,
+    cache: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Simulated episodes to share with other runs."),
+    ] = None,
+    overwrite: Overwrite = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Train agents on the same episodes, score them on held-out ones, and write a report."""
+    from isac_gym.experiments.comparison import main, tables
+    from isac_gym.experiments.comparison.plan import FULL, Plan
+
+    given = {"steps": steps, "seeds": seeds, "episodes": episodes}
+    sizes: dict[str, Any] = (FULL if full else {}) | {
+        k: n for k, n in given.items() if n is not None
+    }
+    plan = Plan(
+        agents=agents or (),
+        seed=seed,
+        config=resolve_config(config, preset),
+        switch_cost=switch_cost_of(env, switch_cost),
+        base_agents=base_agents or (),
+        trace=trace,
+        curves=curves,
+        **sizes,
+    )
+    done = main.compare(
+        plan, out, cache=cache, overwrite=overwrite, workers=workers, scheduler=scheduler
+    )
+    typer.echo(tables.terminal(done.tables))
+    typer.echo(f"\nReport: {done.directory / main.REPORT}")
+    for failure in done.failures.values():
+        typer.echo(f"\n{failure}", err=True)
+    if done.failures:
+        raise typer.Exit(1)

@@ -1,0 +1,39 @@
+"""`isac-gym train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from isac_gym.cli.agent_options import AGENT_FORMS, EnvId, SwitchCost, switch_cost_of
+from isac_gym.cli.options import ConfigFile, Overwrite, Preset, Seed
+from isac_gym.config.serial import resolve_config
+
+
+def train(
+    agent: Annotated[str, typer.Argument(help=f"The agent: {AGENT_FORMS}.")],
+    steps: Annotated[int, typer.Option(metavar="N", help="Simulator calls to spend.")] = 20_000,
+    episodes: Annotated[int, typer.Option(metavar="N", help="Held-out episodes.")] = 20,
+    env: EnvId = None,
+    switch_cost: SwitchCost = None,
+    config: ConfigFile = None,
+    preset: Preset = None,
+    seed: Seed = 0,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Default: results/<agent>.")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train one agent on the live simulator, save it, and score it on held-out episodes."""
+    from isac_gym.experiments.agent_sources import AgentFailed, file_name, find_agent
+    from isac_gym.experiments.single_run import train_and_save
+
+    out = out or Path("results", file_name(find_agent(agent).name))
+    settings, cost = resolve_config(config, preset), switch_cost_of(env, switch_cost)
+    try:
+        scores = train_and_save(agent, out, settings, seed, steps, episodes, cost, overwrite)
+    except AgentFailed as failure:
+        typer.echo(failure, err=True)
+        raise typer.Exit(1) from None
+    typer.echo(scores.to_string(float_format="{:.4f}".format))
+    typer.echo(f"\nSaved to {out}. isac_gym.load_agent reloads it.")

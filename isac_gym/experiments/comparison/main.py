@@ -1,0 +1,83 @@
+"""A comparison from start to finish."""
+
+import sys
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from isac_gym.envs.tables import read_scenarios
+from isac_gym.experiments.comparison import report, tables
+from isac_gym.experiments.comparison.event_logs import write_event_logs
+from isac_gym.experiments.comparison.plan import Plan
+from isac_gym.experiments.comparison.results import Results, tabulate
+from isac_gym.experiments.comparison.schedule import run_all
+from isac_gym.experiments.comparison.splits import sampled_splits, trace_parts, trace_splits
+from isac_gym.experiments.provenance import run_record
+from isac_gym.files import RUN_FILE, StrPath, atomic_path, output_directory, write_csv, write_text
+from isac_gym.viz.report import write_report
+
+DEFAULT_OUT = "results/compare"
+#: Written last, so a directory that has it holds a finished comparison.
+REPORT = "report.html"
+_OUTPUTS = (
+    *(f"{table}.csv" for table in Results.__annotations__),
+    *(REPORT, "tables.md", "tables.tex", "headline.png", "tensorboard", "models", "runs"),
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    directory: Path
+    tables: Results
+    #: The traceback of each agent that failed.
+    failures: dict[str, str]
+
+
+def compare(
+    plan: Plan,
+    out: StrPath | None = None,
+    *,
+    cache: StrPath | None = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Comparison:
+    """Carry out the plan, or resume it, and write its results to the directory `out`.
+
+    Simulated episodes are kept in `cache` (by default, `out`/episodes), which runs may share.
+    """
+    parts = plan.trace and trace_parts(read_scenarios(plan.trace), bool(plan.candidates))
+    record = run_record("compare", plan.config, plan.seed, **plan.options())
+    if out is None:
+        out = DEFAULT_OUT if overwrite else _default_directory(record)
+    out = output_directory(out, _OUTPUTS, record, overwrite)
+    print(f"Writing to {out}. If this is interrupted, the same command resumes.", file=sys.stderr)
+
+    where = {"directory": cache or out / "episodes", "workers": workers, "scheduler": scheduler}
+    splits = trace_splits(plan, parts, **where) if parts else sampled_splits(plan, **where)
+    runs, failures = run_all(plan, splits, out, workers, scheduler)
+    results = tabulate(runs, splits, plan.budgets)
+
+    for name, table in vars(results).items():
+        write_csv(table, out / f"{name}.csv", overwrite=True)
+    texts = tables.exported(results)
+    write_text(out / "tables.md", tables.markdown(texts), overwrite=True)
+    write_text(out / "tables.tex", tables.latex(texts), overwrite=True)
+    write_event_logs(out / "tensorboard", results.curves_per_seed)
+    with atomic_path(out / "headline.png", overwrite=True) as draft:
+        report.headline(results).savefig(draft)
+    sections = report.sections(plan, splits, runs, results, failures, record)
+    write_report(out / REPORT, "Comparison of waveform selection policies", sections)
+    return Comparison(out, results, failures)
+
+
+def _default_directory(record: str) -> Path:
+    """Where this very run was interrupted, or else the first unused of compare, compare-2, ..."""
+
+    def suits(directory: Path) -> bool:
+        run_file = directory / RUN_FILE
+        same = run_file.is_file() and run_file.read_text(encoding="utf-8") == record
+        return not directory.exists() or (same and not (directory / REPORT).exists())
+
+    names = (DEFAULT_OUT if number == 1 else f"{DEFAULT_OUT}-{number}" for number in count(1))
+    return next(filter(suits, map(Path, names)))

@@ -1,0 +1,120 @@
+"""What a comparison is asked to do."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from isac_gym.checks import check_count, settle
+from isac_gym.config import Config
+from isac_gym.envs.switching import check_switch_cost
+from isac_gym.experiments.agent_sources import AgentSource, find_agent, shipped_agents
+from isac_gym.experiments.training import DEFAULT_STEPS, MAX_SEED, MAX_STEPS
+
+ORACLE, COST_BLIND, HYSTERESIS = "oracle", "cost-blind", "hysteresis"
+#: Those that can plan, and so are the default on the switching env.
+PLANNING_AGENTS = ("ppo", "a2c", "dqn")
+#: The default candidates for its baselines. Each estimates every waveform's utility.
+BASE_AGENTS = ("linucb", "linear-ts", "squarecb", "neural-linear", "score-selector")
+#: The sizes of `--full`, which makes the leaderboard in the docs.
+FULL = {"steps": 70_000, "seeds": 3, "episodes": 100}
+MAX_SEEDS = 100
+MAX_EPISODES = 10_000
+#: All the episodes are held in memory, at about 1 kB an interval.
+MAX_INTERVALS = 2 * 10**7
+#: 7,000 is the size of the paper's training set, in labels.
+_CHECKPOINTS = (700, 2000, 7000, 20_000, 70_000, 200_000, 700_000, 2_000_000)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """The fields are the options of `isac-gym compare`. An agent may also be given as a class."""
+
+    agents: Sequence[Any] = ()
+    steps: int = DEFAULT_STEPS
+    seeds: int = 3
+    episodes: int = 50
+    seed: int = 0
+    config: Config = field(default_factory=Config)
+    #: None on the base env.
+    switch_cost: float | None = None
+    base_agents: Sequence[Any] = ()
+    trace: Path | None = None
+    curves: bool = True
+
+    def __post_init__(self) -> None:
+        check_count("steps", self.steps, 1, MAX_STEPS)
+        check_count("seeds", self.seeds, 1, MAX_SEEDS)
+        check_count("episodes", self.episodes, 2, MAX_EPISODES)
+        check_count("seed", self.seed, 0, MAX_SEED - self.seeds)
+        length = self.config.episode_steps
+        intervals = self.seeds * max(self.steps, length) + 2 * self.episodes * length
+        check_count("the number of intervals to simulate", intervals, 1, MAX_INTERVALS)
+        if self.switch_cost is None:
+            if self.base_agents:
+                raise ValueError("base agents are for the switching env's baselines only")
+            settle(self, agents=self.agents or shipped_agents())
+        else:
+            settle(
+                self,
+                switch_cost=check_switch_cost(self.switch_cost),
+                agents=self.agents or PLANNING_AGENTS,
+                base_agents=self.base_agents or BASE_AGENTS,
+            )
+        _ = self.entrants, self.candidates  # A misspelt name is refused before any work.
+
+    @property
+    def training_seeds(self) -> range:
+        return range(self.seed, self.seed + self.seeds)
+
+    @property
+    def budgets(self) -> list[int]:
+        """The points of the learning curves, in simulator calls."""
+        return [calls for calls in _CHECKPOINTS if self.curves and calls < self.steps] + [
+            self.steps
+        ]
+
+    @cached_property
+    def entrants(self) -> list[AgentSource]:
+        """The agents asked for, then the fixed waveforms. The oracle needs no training."""
+        fixed, oracle = find_agent("fixed"), find_agent(ORACLE)
+        always = [
+            replace(fixed, name=f"fixed-{name}", options={"action": action})
+            for action, name in enumerate(self.config.waveform_names)
+        ]
+        asked: dict[Any, tuple[str, AgentSource]] = {}
+        for agent in self.agents:
+            if (source := find_agent(agent)) not in (fixed, oracle):
+                asked.setdefault(source.target, (_spelling(agent), source))
+        names = [source.name for source in (*always, *(source for _, source in asked.values()))]
+        uses = Counter(name.casefold() for name in (ORACLE, COST_BLIND, HYSTERESIS, *names))
+        entrants = [
+            replace(source, name=spelling) if uses[source.name.casefold()] > 1 else source
+            for spelling, source in asked.values()
+        ] + always
+        final = Counter([ORACLE, COST_BLIND, HYSTERESIS, *(source.name for source in entrants)])
+        for name, count in final.items():
+            if count > 1 or not name.isprintable():
+                raise ValueError(f"agents need distinct, printable names; got {name!r}")
+        return entrants
+
+    @cached_property
+    def candidates(self) -> list[AgentSource]:
+        return [find_agent(agent) for agent in self.base_agents]
+
+    def options(self) -> dict[str, Any]:
+        """What run.toml needs, besides the config and seed, to repeat the run."""
+        return {
+            "agents": [_spelling(agent) for agent in self.agents],
+            "base_agents": [_spelling(agent) for agent in self.base_agents] or None,
+            **{
+                name: getattr(self, name)
+                for name in ("steps", "seeds", "episodes", "switch_cost", "trace", "curves")
+            },
+        }
+
+
+def _spelling(agent: Any) -> str:
+    return agent if isinstance(agent, str) else f"{agent.__module__}:{agent.__qualname__}"

@@ -1,0 +1,171 @@
+"""What the comparison's report says."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy.spatial import KDTree
+
+from isac_gym.experiments.comparison import tables
+from isac_gym.experiments.comparison.plan import Plan
+from isac_gym.experiments.comparison.results import Results, leader, main_references
+from isac_gym.experiments.comparison.runs import Run
+from isac_gym.experiments.comparison.splits import Splits
+from isac_gym.experiments.episode_set import Actions
+from isac_gym.viz import leaderboard, learning_curves
+from isac_gym.viz.demand import choice_maps, demand_grid
+from isac_gym.viz.report import Preformatted, Section
+from isac_gym.viz.timeline import timeline
+
+_MAP_DIVISIONS = 40
+#: Each point of a demand map is a vote among this share of the held-out steps.
+_MAP_NEIGHBOURHOOD = 0.04
+
+
+def headline(results: Results) -> Figure:
+    references = main_references(tables.families_of(results))
+    return learning_curves.headline(results.summary, results.curves, references)
+
+
+def sections(
+    plan: Plan,
+    splits: Splits,
+    runs: list[Run],
+    results: Results,
+    failures: dict[str, str],
+    record: str,
+) -> list[Section]:
+    failed = [
+        "These agents are left out of every table.",
+        *map(Preformatted, failures.values()),
+    ]
+    return [
+        *([Section("Failed agents", failed)] if failures else []),
+        _leaderboard(plan, splits, results),
+        Section(
+            "Differences",
+            [
+                "How far regret is below each reference's, in percentage points, paired by seed "
+                "and episode. Judge a "
+                "difference by this interval, which is narrower than the leaderboard's suggest: "
+                "it is clear where the interval excludes zero.",
+                tables.gains(results),
+            ],
+        ),
+        *_learning(results),
+        Section(
+            "Objectives and costs",
+            [
+                "The three demand-weighted objectives add up to the utility. Outage is the share "
+                "of data users below the minimum rate. Training time is on recorded episodes, so "
+                "it leaves out the simulation; decision time is the median for one observation.",
+                leaderboard.trade_off(results.summary),
+                tables.behaviour(results),
+            ],
+        ),
+        *_shift(splits, results),
+        *_decisions(plan, splits, runs, results),
+        Section(
+            "Settings",
+            ["This is run.toml. Pass it to --config to repeat the run.", Preformatted(record)],
+        ),
+    ]
+
+
+def _leaderboard(plan: Plan, splits: Splits, results: Results) -> Section:
+    families = tables.families_of(results)
+    best = results.summary.set_index("agent").loc[leader(families)]
+    episodes, steps = splits.held_out.observations.shape[:2]
+    optimum = "which takes the best waveform at every step, knowing the fading and noise"
+    if plan.switch_cost is not None:
+        optimum = (
+            "here the best sequence of waveforms in hindsight. A change of waveform costs "
+            f"{100 * plan.switch_cost:g}% of the interval. cost-blind is the base-env agent that "
+            "did best on validation episodes, and hysteresis is the same agent with a margin "
+            "tuned on them"
+        )
+    trace = (
+        f" The episodes are rows of {plan.trace.name}, whose last 30% are held out."
+        if plan.trace
+        else ""
+    )
+    noted = results.results[results.results.note != ""]
+    notes = noted.groupby(["agent", "note"], sort=False).seed.agg(lambda s: ", ".join(map(str, s)))
+    return Section(
+        "Leaderboard",
+        [
+            f"{best.name} has the lowest regret: "
+            f"it loses {best.regret:.2%} of the oracle's utility.",
+            headline(results),
+            f"Each agent was trained with {plan.seeds} seed{'s' * (plan.seeds > 1)} and at most "
+            f"{plan.steps:,} simulator calls: a step costs one, and a supervised label "
+            f"{len(plan.config.waveforms)}. All were scored on the same {episodes} held-out "
+            f"episodes of {steps} steps.{trace} Brackets and bands are 95% bootstrap intervals "
+            "over seeds and episodes.",
+            f"Regret is the share of utility lost against the oracle, {optimum}. Top-1 inclusion "
+            "is how often the choice is in the epsilon-Pareto set. Pareto regret is the margin by "
+            "which another waveform beats it in all three objectives.",
+            tables.leaderboard(results),
+            *(f"{agent} (seed {seeds}): {note}." for (agent, note), seeds in notes.items()),
+        ],
+    )
+
+
+def _learning(results: Results) -> list[Section]:
+    table = tables.regret_by_budget(results)
+    if table.empty:
+        return []
+    references = main_references(tables.families_of(results))
+    figure = learning_curves.by_family(results.curves, references)
+    text = (
+        "Each point is a new agent, trained with that budget and scored on the held-out episodes."
+    )
+    return [Section("Regret against simulator calls", [text, figure, table])]
+
+
+def _shift(splits: Splits, results: Results) -> list[Section]:
+    if splits.shifted is None:
+        return []
+    ranges = splits.shifted.recording.config.ranges
+    text = (
+        "The same agents, with no more training, among faster users ({:g} to {:g} m/s) and longer "
+        "delay spreads ({:g} to {:g} ns) than they were trained on."
+    ).format(*ranges.speed_mps, *(1e9 * end for end in ranges.delay_spread_s))
+    return [Section("Shift", [text, leaderboard.shift(results.summary), tables.shift(results)])]
+
+
+def _decisions(plan: Plan, splits: Splits, runs: list[Run], results: Results) -> list[Section]:
+    first = {run.agent: run for run in runs if run.seed == plan.seed}
+    summary: pd.DataFrame = results.summary
+    adaptive = summary.agent[summary.family != "fixed"]
+    actions = {agent: np.array(first[agent].actions[-1]) for agent in adaptive}
+    scenarios, waveforms = splits.held_out.recording.scenarios[:, :-1], plan.config.waveform_names
+
+    demand = np.concatenate(scenarios)[:, :3]
+    voters = range(1, 2 + int(_MAP_NEIGHBOURHOOD * len(demand)))
+    _, nearest = KDTree(demand).query(demand_grid(_MAP_DIVISIONS), k=list(voters)[:500])
+
+    def most_chosen(chosen: Actions) -> Actions:
+        return (
+            np.eye(len(waveforms), dtype=bool)[chosen.ravel()[nearest]].sum(axis=1).argmax(axis=1)
+        )
+
+    maps = choice_maps({agent: most_chosen(each) for agent, each in actions.items()}, waveforms)
+    episode = int(np.ptp(scenarios[..., :3], axis=1).sum(axis=1).argmax())
+    shown = {agent: each[episode] for agent, each in actions.items()}
+    return [
+        Section(
+            "Demand maps",
+            [
+                f"The waveform that each policy (seed {plan.seed}) chose most often in the "
+                "held-out steps nearest to each demand mix. Joint demand is the remainder.",
+                maps,
+            ],
+        ),
+        Section(
+            "An episode",
+            [
+                f"Held-out episode {episode}, the one whose demand moves the most.",
+                timeline(scenarios[episode], shown, waveforms),
+            ],
+        ),
+    ]

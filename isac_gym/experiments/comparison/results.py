@@ -1,0 +1,118 @@
+"""From the runs' actions to tables of numbers."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from isac_gym.experiments.comparison.plan import COST_BLIND, HYSTERESIS
+from isac_gym.experiments.comparison.runs import Run
+from isac_gym.experiments.comparison.splits import Splits
+from isac_gym.experiments.evaluation import with_intervals
+from isac_gym.experiments.statistics import Floats
+
+_SHIFT_MEASURES = ("utility", "regret", "top1_inclusion")
+_COSTS = ["simulator_calls", "decision_calls", "training_time_s", "decision_latency_s"]
+_FIRST = ["agent", "family", "seed", "utility", "regret", "top1_inclusion", "simulator_calls"]
+#: Each measure's mean over each episode, (seeds, episodes).
+_Scores = dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class Results:
+    """Each table is written as <its name>.csv, with the best agent first. See docs/comparing.md."""
+
+    #: A row for each agent and seed.
+    results: pd.DataFrame
+    #: For each agent, with intervals.
+    summary: pd.DataFrame
+    #: For each agent and budget, with intervals; and for each seed of these.
+    curves: pd.DataFrame
+    curves_per_seed: pd.DataFrame
+    #: For each agent, budget and reference: the paired drop in regret and gain in utility.
+    differences: pd.DataFrame
+    #: For each agent, seed and held-out episode.
+    per_episode: pd.DataFrame
+
+
+def tabulate(runs: list[Run], splits: Splits, budgets: list[int]) -> Results:
+    by_agent: dict[str, list[Run]] = {}
+    for run in runs:
+        by_agent.setdefault(run.agent, []).append(run)
+    scores = {agent: _scores(own, splits) for agent, own in by_agent.items()}
+    ranking = sorted(scores, key=lambda agent: (scores[agent][-1]["regret"].mean(), agent))
+    families = {agent: by_agent[agent][0].family for agent in ranking}
+
+    results, curves, curves_per_seed, per_episode = [], [], [], []
+    for agent in ranking:
+        who, own = {"agent": agent, "family": families[agent]}, by_agent[agent]
+        for point, (budget, measures) in enumerate(zip(budgets, scores[agent], strict=True)):
+            calls = [run.simulator_calls[point] for run in own]
+            at = who | {"budget": budget}
+            curves.append(at | {"simulator_calls": max(calls)} | with_intervals(measures))
+            means = {name: values.mean(axis=1) for name, values in measures.items()}
+            seeds = {"seed": [run.seed for run in own], "simulator_calls": calls}
+            curves_per_seed.append(pd.DataFrame(at | seeds | means))
+        costs = {name: [getattr(run, name) for run in own] for name in (*_COSTS[1:], "note")}
+        results.append(pd.DataFrame(who | seeds | means | costs))
+        for row, run in enumerate(own):
+            episodes = pd.DataFrame({name: values[row] for name, values in measures.items()})
+            named = who | {"seed": run.seed, "episode": episodes.index}
+            per_episode.append(pd.DataFrame(named).join(episodes))
+
+    by_seed, by_budget = pd.concat(results, ignore_index=True), pd.DataFrame(curves)
+    whole = by_budget[by_budget.budget == budgets[-1]].drop(columns=["budget", _COSTS[0]])
+    summary = whole.join(by_seed.groupby("agent")[_COSTS].mean(), on="agent")
+    held_out_only = [name for name in by_budget if not name.startswith("shift_")]
+    return Results(
+        by_seed[_FIRST + [name for name in by_seed if name not in _FIRST]],
+        summary.reset_index(drop=True),
+        by_budget[held_out_only],
+        pd.concat(curves_per_seed, ignore_index=True).filter(regex="^(?!shift_)"),
+        _differences(scores, families, budgets),
+        pd.concat(per_episode, ignore_index=True),
+    )
+
+
+def main_references(families: dict[str, str]) -> list[str]:
+    """Of agents ranked best first: the best fixed waveform, the rules and the switch baselines."""
+    best_fixed = [agent for agent, family in families.items() if family == "fixed"][:1]
+    rules = [agent for agent, family in families.items() if family == "rule"]
+    return best_fixed + rules + [name for name in (COST_BLIND, HYSTERESIS) if name in families]
+
+
+def leader(families: dict[str, str]) -> str:
+    return next(agent for agent, family in families.items() if family != "oracle")
+
+
+def _scores(runs: list[Run], splits: Splits) -> list[_Scores]:
+    """For each budget. The last also has the shift."""
+
+    def stacked(seeds: list[dict[str, Floats]]) -> _Scores:
+        return {name: np.array([scores[name] for scores in seeds]) for name in seeds[0]}
+
+    points = zip(*(run.actions for run in runs), strict=True)
+    scores = [stacked([splits.held_out.score(np.array(a)) for a in seeds]) for seeds in points]
+    if splits.shifted is not None:
+        shifted = stacked([splits.shifted.score(np.array(run.shifted_actions)) for run in runs])
+        scores[-1] |= {f"shift_{name}": shifted[name] for name in _SHIFT_MEASURES}
+    return scores
+
+
+def _differences(
+    scores: dict[str, list[_Scores]], families: dict[str, str], budgets: list[int]
+) -> pd.DataFrame:
+    supervised = [agent for agent, family in families.items() if family == "supervised"]
+    references = dict.fromkeys([*main_references(families), leader(families), *supervised])
+    rows = []
+    for agent, reference in product(families, references):
+        theirs = scores[reference][-1]
+        for budget, ours in zip(budgets, scores[agent], strict=True):
+            gains = {
+                "regret_drop": theirs["regret"] - ours["regret"],
+                "utility_gain": ours["utility"] - theirs["utility"],
+            }
+            pair = {"agent": agent, "budget": budget, "reference": reference}
+            rows.append(pair | with_intervals(gains))
+    return pd.DataFrame(rows)

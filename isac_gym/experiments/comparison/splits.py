@@ -1,0 +1,97 @@
+"""The episodes of a comparison, simulated once for all agents."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isac_gym.config import Config
+from isac_gym.experiments.comparison.plan import Plan
+from isac_gym.experiments.datasets import episode_dataset, simulate_scenarios
+from isac_gym.experiments.episode_set import EpisodeSet, reserved_seed
+from isac_gym.experiments.evaluation import held_out_episodes
+from isac_gym.scenario import LIMITS
+from isac_gym.simulation import episode_seeds
+from isac_gym.simulation.outcome import Recording
+
+VALIDATION_EPISODES = 30
+MIN_TRACE_ROWS = 20
+#: A trace's episodes are shortened until it has this many held out, for the bootstrap's sake.
+_TRACE_EPISODES = 10
+
+
+@dataclass(frozen=True)
+class Splits:
+    #: By training seed.
+    training: dict[int, EpisodeSet]
+    #: Only where something is tuned: for the switching env's baselines.
+    validation: EpisodeSet | None
+    held_out: EpisodeSet
+    #: A trace has none.
+    shifted: EpisodeSet | None
+
+
+def shifted_config(config: Config) -> Config:
+    """Speeds up to 1.5 times, and delay spreads up to 3 times, the highest seen in training."""
+    speed, delay = config.ranges.speed_mps[1], config.ranges.delay_spread_s[1]
+    beyond = {"speed_mps": (speed, max(1.5 * speed, 1.0)), "delay_spread_s": (delay, 3 * delay)}
+    return config.replace(
+        ranges={name: (low, min(high, LIMITS[name][1])) for name, (low, high) in beyond.items()}
+    )
+
+
+def sampled_splits(plan: Plan, **where: Any) -> Splits:
+    """Each seed trains on the episodes that the live env plays from `reset(seed=seed)`."""
+
+    def record(episodes: int, seed: int, config: Config = plan.config) -> EpisodeSet:
+        return EpisodeSet(episode_dataset(episodes, seed, config, **where), plan.switch_cost)
+
+    needed = -(-plan.steps // plan.config.episode_steps)
+    tuning = min(VALIDATION_EPISODES, plan.episodes), reserved_seed(plan.seed, "validation")
+    held_out = held_out_episodes(plan.episodes, plan.seed, plan.config, **where)
+    return Splits(
+        {seed: record(needed, seed) for seed in plan.training_seeds},
+        record(*tuning) if plan.candidates else None,
+        EpisodeSet(held_out, plan.switch_cost),
+        record(plan.episodes, reserved_seed(plan.seed, "shift"), shifted_config(plan.config)),
+    )
+
+
+def trace_parts(rows: NDArray[np.float64], validation: bool) -> list[NDArray[np.float64]]:
+    """Cut in time: the last 30% is held out, and the 15% before it validates, if that is needed."""
+    if len(rows) < MIN_TRACE_ROWS:
+        raise ValueError(f"a trace needs {MIN_TRACE_ROWS} rows to be split; got {len(rows)}")
+    return np.split(rows, [len(rows) * (55 if validation else 70) // 100, len(rows) * 70 // 100])
+
+
+def trace_splits(plan: Plan, parts: list[NDArray[np.float64]], **where: Any) -> Splits:
+    """Episodes are runs of consecutive rows. Training passes over its own with new fading."""
+    training, validation, held_out = parts
+    length = int(np.clip(len(held_out) // _TRACE_EPISODES, 1, plan.config.episode_steps))
+
+    def record(rows: NDArray[np.float64], picked: NDArray[np.intp], seed: int) -> EpisodeSet:
+        scenarios = rows[picked[:, None] * length + np.arange(length)]
+        seeds = episode_seeds(seed, len(picked) * length)
+        steps = simulate_scenarios(np.concatenate(scenarios), seeds, plan.config, **where)
+        closed = np.concatenate([scenarios, scenarios[:, -1:]], axis=1)
+        metrics = steps.metrics.reshape(len(picked), length, *steps.metrics.shape[2:])
+        return EpisodeSet(
+            Recording(plan.config, seeds[::length], closed, metrics), plan.switch_cost
+        )
+
+    def spread_over(rows: NDArray[np.float64], most: int, purpose: str) -> EpisodeSet:
+        count = len(rows) // length
+        picked = np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+        return record(rows, picked, reserved_seed(plan.seed, purpose))
+
+    def passes(seed: int) -> EpisodeSet:
+        order = np.random.default_rng(seed).permutation(len(training) // length)
+        return record(training, np.resize(order, -(-plan.steps // length)), seed)
+
+    return Splits(
+        {seed: passes(seed) for seed in plan.training_seeds},
+        spread_over(validation, VALIDATION_EPISODES, "validation") if plan.candidates else None,
+        spread_over(held_out, plan.episodes, "held-out"),
+        None,
+    )

@@ -1,0 +1,95 @@
+"""The switching env's baselines: the best base-env agent, blind to the cost or with hysteresis."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from isac_gym.envs.switching import NO_WAVEFORM
+from isac_gym.experiments.comparison.job import Finished, Job
+from isac_gym.experiments.comparison.plan import COST_BLIND, HYSTERESIS
+from isac_gym.experiments.comparison.runs import Run
+from isac_gym.experiments.episode_set import Actions, EpisodeSet
+from isac_gym.experiments.playing import decision_latency_s, play
+from isac_gym.experiments.statistics import Floats
+from isac_gym.experiments.training import Trained, train
+
+MARGINS = (0.0, *np.geomspace(0.002, 1, 28))
+
+
+def with_hysteresis(utilities: Floats, margin: float) -> Actions:
+    """Switch only for an estimated gain above `margin` of the best utility: (E, T, K) -> (E, T)."""
+    steps = [np.full(len(utilities), NO_WAVEFORM)]
+    for estimates in utilities.swapaxes(0, 1):
+        in_use = steps[-1][:, None] == np.arange(estimates.shape[1])
+        bonus = margin * np.abs(estimates.max(axis=1, keepdims=True))
+        steps.append((estimates + bonus * in_use).argmax(axis=1))
+    return np.column_stack(steps[1:])
+
+
+def tuned_margin(agent: Any, validation: EpisodeSet) -> float:
+    estimates = _estimates(agent, validation)
+    return max(MARGINS, key=lambda margin: _utility(validation, with_hysteresis(estimates, margin)))
+
+
+class BaselinesJob(Job):
+    """Trains every source on the base env, and makes both baselines from the best in validation."""
+
+    def _work(self) -> Finished:
+        assert self.validation is not None
+        validation, classes = self.validation, [source.load() for source in self.sources]
+        for source, agent_class in zip(self.sources, classes, strict=True):
+            if not hasattr(agent_class, "utilities"):
+                raise ValueError(f"the base agent {source.name} has no utilities(observations)")
+
+        def trained_for(agent_class: Any, budget: int) -> Trained:
+            return train(agent_class, _cost_free(self.training).env(), self.seed, budget)
+
+        rivals = [trained_for(agent_class, self.budgets[-1]) for agent_class in classes]
+        scores = [_utility(_cost_free(validation), _blind(each, validation)) for each in rivals]
+        winner = int(np.argmax(scores))
+        best, source = rivals[winner], self.sources[winner]
+        curve = [*(trained_for(classes[winner], budget) for budget in self.budgets[:-1]), best]
+        margins = [tuned_margin(each.agent, validation) for each in curve]
+
+        def sticky(point: int, episodes: EpisodeSet) -> Actions:
+            return with_hysteresis(_estimates(curve[point].agent, episodes), margins[point])
+
+        blind = Run(
+            agent=COST_BLIND,
+            family=best.family,
+            seed=self.seed,
+            simulator_calls=[each.env.calls for each in curve],
+            actions=[_blind(each, self.held_out).tolist() for each in curve],
+            shifted_actions=self._on_shift(lambda shifted: _blind(best, shifted)),
+            training_time_s=best.seconds,
+            decision_latency_s=decision_latency_s(
+                best.agent, _cost_free(self.held_out), best.env.showing
+            ),
+            note=source.name,
+        )
+        hysteresis = replace(
+            blind,
+            agent=HYSTERESIS,
+            actions=[sticky(point, self.held_out).tolist() for point in range(len(curve))],
+            shifted_actions=self._on_shift(lambda shifted: sticky(-1, shifted)),
+            note=f"{source.name}, margin {margins[-1]:.3g}",
+        )
+        return Finished([blind, hysteresis], self._model(best, source, None))
+
+
+def _cost_free(episodes: EpisodeSet) -> EpisodeSet:
+    return EpisodeSet(episodes.recording)
+
+
+def _blind(trained: Trained, episodes: EpisodeSet) -> Actions:
+    return play(trained.agent, _cost_free(episodes), trained.env.showing)
+
+
+def _estimates(agent: Any, episodes: EpisodeSet) -> Floats:
+    observations = episodes.observations
+    return agent.utilities(np.concatenate(observations)).reshape(*observations.shape[:2], -1)
+
+
+def _utility(episodes: EpisodeSet, actions: Actions) -> float:
+    return float(episodes.score(actions)["utility"].mean())

@@ -1,0 +1,79 @@
+"""The env that an agent trains on: it counts simulator calls and enforces the budget."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import gymnasium as gym
+
+from isac_gym.simulation.outcome import Outcome
+
+
+class BudgetSpent(BaseException):
+    """Ends `learn`. It is no `Exception`, so that an agent's own handlers let it pass."""
+
+
+class MeteredEnv(gym.Env[Any, Any]):
+    """A step costs one call. `outcome()` costs one a waveform, and pays for that interval's step.
+
+    This is not a `Wrapper`, so `unwrapped` leads to no free simulator. Every agent meets the same
+    episodes in the same order: `reset` ignores its seed, and moves on only from a used episode.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any], seed: int | None, budget: int) -> None:
+        self.observation_space, self.action_space = env.observation_space, env.action_space
+        self.config = env.get_wrapper_attr("config")
+        self.budget = budget
+        #: Calls spent in training, and calls spent on looking ahead while being evaluated.
+        self.calls = self.decision_calls = 0
+        self._env = env
+        self._shown: gym.Env[Any, Any] | None = None
+        self._first = env.reset(seed=seed)
+        self._episode_used = self._interval_paid = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        self._require_training("reset")
+        if options:
+            raise ValueError("all agents train on the same episodes, so reset takes no options")
+        super().reset(seed=seed)
+        if self._episode_used:
+            self._first = self._env.reset()
+        self._episode_used = self._interval_paid = False
+        observation, info = self._first
+        return observation.copy(), {name: value.copy() for name, value in info.items()}
+
+    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+        self._require_training("step")
+        self._pay(1)
+        self._interval_paid = False
+        return self._env.step(action)
+
+    def outcome(self) -> Outcome:
+        if self._shown is not None:
+            self.decision_calls += len(self.config.waveforms)
+            return self._shown.get_wrapper_attr("outcome")()
+        self._pay(len(self.config.waveforms))
+        self._interval_paid = True
+        return self._env.get_wrapper_attr("outcome")()
+
+    @contextmanager
+    def showing(self, held_out: gym.Env[Any, Any]) -> Iterator[None]:
+        """While the agent is evaluated on `held_out`, that is what `outcome()` describes."""
+        self._shown = held_out
+        try:
+            yield
+        finally:
+            self._shown = None
+
+    def _pay(self, calls: int) -> None:
+        if not self._interval_paid:
+            if self.calls + calls > self.budget:
+                raise BudgetSpent
+            self.calls += calls
+        self._episode_used = True
+
+    def _require_training(self, call: str) -> None:
+        if self._shown is not None:
+            raise RuntimeError(f"predict() must not call {call}() on the agent's env")

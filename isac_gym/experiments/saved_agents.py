@@ -1,0 +1,104 @@
+"""A trained agent on disk: its own files, and a manifest of what they are."""
+
+import hashlib
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import gymnasium as gym
+
+from isac_gym.config import Config
+from isac_gym.config.serial import config_from_dict, config_to_dict
+from isac_gym.experiments import plain_sb3
+from isac_gym.experiments.agent_sources import AgentSource, find_agent, registered_agents
+from isac_gym.experiments.episode_set import live_env
+from isac_gym.files import StrPath, atomic_path, check_format_version
+
+MANIFEST = "manifest.json"
+FORMAT_VERSION = 1
+_KEYS = {"agent", "entry_point", "waveforms", "switch_cost", "config", "sha256"}
+#: A directory's content by relative path, so that a worker can send it without a shared disk.
+Files = dict[str, bytes]
+
+
+def can_save(agent: Any) -> bool:
+    own_format = hasattr(agent, "save") and hasattr(agent, "load")
+    return own_format or plain_sb3.is_inherited_from_sb3(agent, "save")
+
+
+def agent_files(
+    agent: Any, source: AgentSource, config: Config, switch_cost: float | None
+) -> Files:
+    """What the agent saves, and the manifest."""
+    with TemporaryDirectory() as scratch:
+        directory = Path(scratch, "agent")
+        directory.mkdir()
+        if plain_sb3.is_inherited_from_sb3(agent, "save"):
+            plain_sb3.save_weights(agent, directory)
+        else:
+            agent.save(directory)
+        paths = filter(Path.is_file, sorted(directory.rglob("*")))
+        files = {path.relative_to(directory).as_posix(): path.read_bytes() for path in paths}
+    if MANIFEST in files:
+        raise ValueError(f"save must not write {MANIFEST}, which isac-gym adds")
+    point = registered_agents().get(source.name)
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "agent": source.name,
+        "entry_point": point is not None and point.value == source.target,
+        "waveforms": config.waveform_names,
+        "switch_cost": switch_cost,
+        "config": config_to_dict(config),
+        "sha256": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
+    }
+    return files | {MANIFEST: json.dumps(manifest, indent=1).encode()}
+
+
+def write_files(directory: StrPath, files: Files, overwrite: bool = False) -> None:
+    with atomic_path(directory, overwrite) as draft:
+        for name, content in files.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(content)
+
+
+def load_agent(directory: StrPath, env: gym.Env[Any, Any] | None = None, agent: Any = None) -> Any:
+    """Reload what `isac-gym train` or `compare` saved, on `env` or on one like its training env.
+
+    An installed entry point is found by its name. For any other agent pass its class, or
+    "file.py:Class", as `agent`: a saved file never decides which code runs.
+    """
+    directory = Path(directory)
+    manifest = _read_manifest(directory)
+    if agent is None and not (manifest["entry_point"] and manifest["agent"] in registered_agents()):
+        raise ValueError(
+            f"{directory} holds {manifest['agent']!r}, which is not an installed entry point; "
+            "pass its class as `agent`"
+        )
+    if env is None:
+        env = live_env(config_from_dict(manifest["config"]), manifest["switch_cost"])
+    offered = list(env.get_wrapper_attr("config").waveform_names)
+    if offered != manifest["waveforms"]:
+        raise ValueError(f"{directory} chooses among {manifest['waveforms']}; env has {offered}")
+    agent_class = find_agent(manifest["agent"] if agent is None else agent).load()
+    if not plain_sb3.is_inherited_from_sb3(agent_class, "save"):
+        return agent_class.load(directory, env)
+    model = plain_sb3.build(agent_class, env, seed=None)
+    plain_sb3.load_weights(model, directory)
+    return model
+
+
+def _read_manifest(directory: Path) -> dict[str, Any]:
+    path = directory / MANIFEST
+    try:
+        manifest = dict(json.loads(path.read_bytes()))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+    check_format_version(path, manifest.get("format_version"), FORMAT_VERSION)
+    if missing := _KEYS - manifest.keys():
+        raise ValueError(f"{path} is damaged: it lacks {', '.join(sorted(missing))}")
+    for name, digest in manifest["sha256"].items():
+        file = directory / name
+        if not file.is_file() or hashlib.sha256(file.read_bytes()).hexdigest() != digest:
+            raise ValueError(f"{file} is missing, truncated or changed since it was saved")
+    return manifest
