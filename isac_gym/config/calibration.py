@@ -36,16 +36,16 @@ class Calibration:
     The paper gives none of these values; docs/model.md gives the reason for each.
     """
 
-    range_resolution_m: Term = Term(0.25, 50.0, 1.5)
-    velocity_resolution_mps: Term = Term(0.25, 30.0, 1.0)
-    sidelobe_db: Term = Term(0.25, -20.0, -60.0)
-    clutter_db: Term = Term(0.25, 10.0, -40.0)
+    range_resolution_m: Term = Term(0.2, 50.0, 1.5)
+    velocity_resolution_mps: Term = Term(0.2, 30.0, 1.0)
+    sidelobe_db: Term = Term(0.3, -20.0, -60.0)
+    clutter_db: Term = Term(0.3, 10.0, -30.0)
     served_ber: Term = Term(0.2, 0.5, 0.0)
-    spectral_efficiency: Term = Term(0.5, 0.0, 4.5)
-    throughput_bps: Term = Term(0.3, 1e6, 450e6)
-    papr_db: Term = Term(0.3, 12.0, 0.0)
-    latency_s: Term = Term(0.35, 1e-2, 1e-4)
-    energy_efficiency_bpj: Term = Term(0.35, 1e5, 1e8)
+    spectral_efficiency: Term = Term(0.5, 0.0, 4.0)
+    throughput_bps: Term = Term(0.3, 1e6, 4e8)
+    papr_db: Term = Term(1.0, 12.0, 0.0)
+    latency_s: Term = Term(1.0, 1e-2, 1e-5)
+    energy_efficiency_bpj: Term = Term(1.0, 1e5, 1e8)
 
     def __post_init__(self) -> None:
         for field in fields(self):
