@@ -65,12 +65,12 @@ def _inverse(matrices: Floats) -> Floats:
 @inline
 def _condition(mean: Floats, covariance: Floats, gain: Floats, error: float, spread: float) -> None:
     # Scaling both factors by the root keeps the covariance exactly symmetric.
-    scaled = gain / np.sqrt(spread)
+    scale = 1 / np.sqrt(spread)
     for i in range(len(mean)):
         mean[i] += gain[i] * error / spread
-        value = scaled[i]
+        value = gain[i] * scale
         for j in range(len(mean)):
-            covariance[i, j] -= value * scaled[j]
+            covariance[i, j] -= value * (gain[j] * scale)
 
 
 @kernel
