@@ -16,8 +16,9 @@ StrPath = str | os.PathLike[str]
 #: In a results directory, the file that says which run made it.
 RUN_FILE = "run.toml"
 
-_FORMULA = r"\s*[=+\-@]."
-_NUMBER = r"\s*[+-]([\d.,]+([eE][+-]?\d+)?%?|inf)\s*"
+# Explicit character classes keep pandas on Arrow's regex engine, which is far faster.
+_FORMULA = "[ \t\r\n]*[-=+@](.|\n)"
+_NUMBER = " *[+-]([0-9.,]+([eE][+-]?[0-9]+)?%?|inf) *"
 
 
 def check_writable(path: StrPath, overwrite: bool = False) -> Path:
@@ -101,9 +102,9 @@ def check_format_version(path: StrPath, found: Any, supported: int) -> None:
 
 def csv_text(values: "pd.Series") -> "pd.Series":
     """Put an apostrophe before each text that a spreadsheet would run as a formula."""
-    text = values.astype("string")
-    formula = text.str.match("(?s)" + _FORMULA) & ~text.str.fullmatch(_NUMBER)
-    return text.mask(formula.fillna(False), "'" + text)
+    text = values.astype("string[pyarrow]")
+    formula = text.str.match(_FORMULA, na=False) & ~text.str.fullmatch(_NUMBER, na=False)
+    return text.mask(formula, "'" + text)
 
 
 def write_csv(frame: "pd.DataFrame", target: StrPath | TextIO, overwrite: bool = False) -> None:

@@ -103,9 +103,9 @@ def _field_names(headers: list[str]) -> list[str]:
 def _numerals(cells: pd.DataFrame, point_is_decimal: bool) -> pd.Series:
     """The eight columns end to end, since each shows how the others write their numbers."""
     columns = [cells[name].astype("string[pyarrow]") for name in FIELDS]
-    columns[:3] = [
-        share.str.replace(r"([0-9])\s*%\s*$", r"\1e-2", regex=True) for share in columns[:3]
-    ]
+    for share in columns[:3]:
+        percent = share.str.fullmatch("[0-9., \u00a0]+% *", na=False)
+        share[percent] = share[percent].str.rstrip("% \u00a0") + "e-2"
     try:
         return plain_numerals(pd.concat(columns, ignore_index=True), point_is_decimal)
     except UnreadableNumber as error:

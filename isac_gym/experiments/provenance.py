@@ -9,10 +9,10 @@ from typing import Any
 
 import tomli_w
 
-from isac_gym import simulation
 from isac_gym.config import Config
 from isac_gym.config.serial import RUN_CLOSING, RUN_FORMAT_VERSION, RUN_OPENING, config_to_dict
 from isac_gym.files import RUN_FILE, StrPath, output_directory, write_text
+from isac_gym.simulation import SIMULATOR_VERSION
 
 _LIBRARIES = (
     "isac-gym",
@@ -30,7 +30,7 @@ def versions() -> dict[str, str]:
     """Of everything that a result's bits depend on."""
     return {
         "python": platform.python_version(),
-        "simulator": str(getattr(simulation, "SIMULATOR_VERSION", 1)),
+        "simulator": str(SIMULATOR_VERSION),
         **{name: version(name) for name in _LIBRARIES},
     }
 
