@@ -7,6 +7,7 @@ import typer
 
 from isac_gym.cli.options import ConfigFile, Out, Overwrite, Preset, Scheduler, Seed, Workers
 from isac_gym.config.serial import differences, resolve_config
+from isac_gym.simulation import Recording
 
 DEFAULT_SCENARIOS = 20_000
 
@@ -49,7 +50,7 @@ def dataset(
     path = _file(out)
     settings = resolve_config(config, preset)
     if isinstance(value, Path):
-        recording = load_recording(value)
+        recording: Recording = load_recording(value)
         if config or preset:
             recording = recording.rescored(**differences(settings, recording.config))
         settings = recording.config

@@ -38,7 +38,7 @@ def with_waveform(observation: ArrayLike, in_use: ArrayLike, count: int) -> NDAr
     return np.concatenate([observation, one_hot], axis=-1, dtype=np.float32)
 
 
-def space_with_waveform(space: Any, count: int) -> gym.spaces.Box:
+def space_with_waveform(space: Any, count: int) -> gym.Space[Any]:
     low = np.pad(space.low, (0, count))
     return gym.spaces.Box(low, np.pad(space.high, (0, count), constant_values=1))
 

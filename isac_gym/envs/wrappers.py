@@ -21,7 +21,7 @@ class PreferenceReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruc
     def __init__(self, env: gym.Env[Any, Any], weights: Sequence[float]) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, weights=weights)
         super().__init__(env)
-        self.weights = _checked(weights)
+        self.weights = check_weights(weights)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         observation, _, terminated, truncated, info = self.env.step(action)
@@ -34,7 +34,7 @@ class VectorPreferenceReward(gym.vector.VectorWrapper):
 
     def __init__(self, env: gym.vector.VectorEnv, weights: Sequence[float]) -> None:
         super().__init__(env)
-        self.weights = _checked(weights)
+        self.weights = check_weights(weights)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         observations, _, terminated, truncated, info = self.env.step(actions)
@@ -45,7 +45,7 @@ class VectorPreferenceReward(gym.vector.VectorWrapper):
         return observations, (objectives * self.weights).sum(axis=1), terminated, truncated, info
 
 
-def _checked(weights: Sequence[float]) -> Floats:
+def check_weights(weights: Sequence[float]) -> Floats:
     listed = check_length(f"weights ({', '.join(OBJECTIVES)})", weights, len(OBJECTIVES))
     checked = np.array([check_number("each of the weights", w, 0, 1e6) for w in listed])
     if not checked.any():

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from functools import partial
@@ -63,7 +64,14 @@ def _locally(calls: Iterator[Callable[[], Any]], workers: int) -> Generator[Any,
         pool = joblib.Parallel(
             workers, return_as="generator_unordered", batch_size=1, max_nbytes=None
         )
-    yield from pool(joblib.delayed(call)() for call in calls)
+    results = pool(joblib.delayed(call)() for call in calls)
+    try:
+        for result in results:  # noqa: UP028 - `yield from` would close it outside the filter.
+            yield result
+    finally:
+        # After Ctrl-C or an error, joblib's advice about cancelled jobs only hides the cause.
+        with warnings.catch_warnings(action="ignore"):
+            results.close()
 
 
 def _end_with_parent() -> None:
