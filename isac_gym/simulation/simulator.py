@@ -38,7 +38,7 @@ class Simulator:
         """Write one waveform's metrics in the cells from `first` up to `end` to those rows of `out`."""
         measure(self.plans[action], scene, first, end, out)
         if self.config.detection:
-            from isac_gym.phy.detection import detection_metrics  # It loads SciPy.
+            from isac_gym.simulation.detection import detection_metrics  # It loads SciPy.
 
             for cell in range(first, end):
                 out[cell, len(METRICS) :] = detection_metrics(
