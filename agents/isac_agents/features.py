@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isac_gym.numerics.jit import kernel
-from isac_gym.scenario import FIELDS, to_observation
+from isac_gym.scenario import FIELDS, SPEED, to_observation
 
 Floats = NDArray[np.float64]
 FeatureMap = Callable[[Floats], Floats]
@@ -15,8 +15,12 @@ FeatureMap = Callable[[Floats], Floats]
 # The observation is affine in the three shares.
 _NO_DEMAND = to_observation(np.zeros(len(FIELDS)))[:3].astype(np.float64)
 _FULL_DEMAND = to_observation(np.ones(len(FIELDS)))[:3].astype(np.float64)
-#: Demand changes a score only through the number of users in a class, which is a gentle effect.
-_DEMAND_FREQUENCY = 0.5
+# Demand changes a score only through the number of users in a class, and speed adds little to the
+# Doppler spread. Lower frequencies along these leave more cosines for the channel.
+_GENTLE_FIELDS = [0, 1, 2, SPEED]
+_GENTLE_FREQUENCY = 0.15
+#: At full size, the prior on linear trends would be so wide that ruling them out wastes steps.
+_TREND_SCALE = 0.3
 
 
 @kernel
@@ -46,12 +50,12 @@ def quadratic(observations: Floats) -> Floats:
 
 
 class Fourier:
-    """The linear features, then random cosines that approximate a Gaussian kernel."""
+    """A constant, the observation, and random cosines that approximate a Gaussian kernel."""
 
     def __init__(self, size: int, options: Mapping[str, Any], rng: np.random.Generator) -> None:
         count = options["fourier_features"]
         self.frequencies = rng.standard_normal((size, count)) / options["length_scale"]
-        self.frequencies[:3] *= _DEMAND_FREQUENCY
+        self.frequencies[_GENTLE_FIELDS] *= _GENTLE_FREQUENCY
         self.phases = rng.uniform(0, 2 * np.pi, count)
 
     def __call__(self, observations: Floats) -> Floats:
@@ -60,13 +64,17 @@ class Fourier:
 
 @kernel
 def _fourier(observations: Floats, frequencies: Floats, phases: Floats) -> Floats:
-    angles = np.empty((len(observations), len(phases)))
-    for row, values in enumerate(observations):
-        for j, angle in enumerate(phases):
-            for i, value in enumerate(values):
-                angle += value * frequencies[i, j]
-            angles[row, j] = angle
-    return np.hstack((linear(observations), np.sqrt(2 / len(phases)) * np.cos(angles)))
+    size, scale = observations.shape[1], np.sqrt(2 / len(phases))
+    features = np.ones((len(observations), 1 + size + len(phases)))
+    for row in range(len(observations)):
+        for i in range(size):
+            features[row, 1 + i] = _TREND_SCALE * observations[row, i]
+        for j in range(len(phases)):
+            angle = phases[j]
+            for i in range(size):
+                angle += observations[row, i] * frequencies[i, j]
+            features[row, 1 + size + j] = scale * np.cos(angle)
+    return features
 
 
 #: Each builds its map from the observation's size, the agent's options and its generator.

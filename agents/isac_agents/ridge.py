@@ -100,17 +100,21 @@ def _update(
 def _predict(
     means: Floats, covariances: Floats, ridge: float, features: Floats, weights: Floats
 ) -> tuple[Floats, Floats]:
-    outputs, slots, size = means.shape
-    estimates = np.empty((len(features), slots - 1, outputs))
+    outputs, arms, size = len(means), means.shape[1] - 1, means.shape[2]
+    estimates = np.empty((len(features), arms, outputs))
     variances = np.empty_like(estimates)
-    gain = np.empty(size)
-    for n in range(len(features)):
-        row = features[n]
-        for output in range(outputs):
-            mean, weight = means[output], weights[n, output]
-            for arm in range(slots - 1):
-                np.dot(covariances[output, arm], row, gain)
-                estimate = np.dot(row, mean[arm]) + ridge * np.dot(gain, mean[-1])
-                estimates[n, arm, output] = weight * estimate
-                variances[n, arm, output] = weight**2 * max(np.dot(row, gain), 0.0)
+    gains = np.empty(arms * size)
+    for output in range(outputs):
+        stacked = covariances[output, :arms].reshape(arms * size, size)
+        for n in range(len(features)):
+            np.dot(stacked, features[n], gains)
+            for arm in range(arms):
+                own = common = variance = 0.0
+                for i in range(size):
+                    gain = gains[arm * size + i]
+                    own += features[n, i] * means[output, arm, i]
+                    common += gain * means[output, arms, i]
+                    variance += gain * features[n, i]
+                estimates[n, arm, output] = weights[n, output] * (own + ridge * common)
+                variances[n, arm, output] = weights[n, output] ** 2 * max(variance, 0.0)
     return estimates, variances
