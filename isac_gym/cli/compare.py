@@ -33,6 +33,7 @@ def _size(description: str) -> Any:
 
 
 def compare(
+    ctx: typer.Context,
     agents: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME...", help=f"Each is {AGENT_FORMS}. Default: all that ship."),
@@ -40,7 +41,7 @@ def compare(
     steps: Annotated[
         int | None, _size("Simulator calls for each agent and seed. Default: 20000.")
     ] = None,
-    seeds: Annotated[int | None, _size("Training seeds. Default: 3.")] = None,
+    seeds: Annotated[int | None, _size("Training seeds. Default: 5.")] = None,
     episodes: Annotated[int | None, _size("Held-out episodes. Default: 50.")] = None,
     full: Annotated[
         bool, typer.Option("--full", help="Default to the sizes of the leaderboard in the docs.")
@@ -76,9 +77,11 @@ def compare(
     from isac_gym.experiments.comparison.plan import FULL, Plan
 
     given = {"steps": steps, "seeds": seeds, "episodes": episodes}
-    sizes: dict[str, Any] = (FULL if full else {}) | {
-        k: n for k, n in given.items() if n is not None
-    }
+    sizes: dict[str, Any] = {name: size for name, size in given.items() if size is not None}
+    if full:
+        # It overrides the sizes that a run.toml brings, and not those typed beside it.
+        origins = {name: getattr(ctx.get_parameter_source(name), "name", "") for name in FULL}
+        sizes |= {name: size for name, size in FULL.items() if origins[name] != "COMMANDLINE"}
     plan = Plan(
         agents=agents or (),
         seed=seed,

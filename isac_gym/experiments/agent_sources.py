@@ -4,13 +4,14 @@ import hashlib
 import re
 import sys
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import decode_source, find_spec
+from operator import attrgetter
 from pathlib import Path
-from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
@@ -20,6 +21,10 @@ from isac_gym.checks import check_choice
 from isac_gym.policy import ENTRY_POINT_GROUP
 
 _DISTRIBUTION = "isac-gym"
+
+
+class NoSuchAgent(ValueError):
+    """The module loads, and lacks the class."""
 
 
 class AgentFailed(Exception):
@@ -44,28 +49,35 @@ class AgentSource:
     target: Any
     #: The text of that file.
     code: str | None = None
-    #: Changes when a user's code does, so that its earlier runs are not reused.
+    #: Changes when a user's code does, so that its earlier runs are not reused. Ours has none.
     digest: str = ""
     #: More arguments for the class.
     options: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_users(self) -> bool:
+        return bool(self.digest)
 
     def load(self) -> Any:
         """Import the class, which runs its module."""
         if not isinstance(self.target, str):
             return self.target
-        if self.code is None:
-            return resolve_name(self.target)
-        path, _, attribute = self.target.rpartition(":")
+        where, _, attribute = self.target.rpartition(":")
+        module = import_module(where) if self.code is None else self._run_file(where, self.code)
+        try:
+            return attrgetter(attribute)(module)
+        except AttributeError:
+            raise NoSuchAgent(f"{where} defines no {attribute}") from None
+
+    def _run_file(self, path: str, code: str) -> ModuleType:
         module = ModuleType(f"isac_gym_agent_{self.digest}")
         module.__file__ = path
         # As for a script, the file's neighbours can be imported. Dataclasses need sys.modules.
         if str(Path(path).parent) not in sys.path:
             sys.path.append(str(Path(path).parent))
         sys.modules[module.__name__] = module
-        exec(compile(self.code, path, "exec"), vars(module))
-        if not hasattr(module, attribute):
-            raise ValueError(f"{path} defines no {attribute}")
-        return getattr(module, attribute)
+        exec(compile(code, path, "exec"), vars(module))
+        return module
 
 
 def registered_agents() -> dict[str, EntryPoint]:
@@ -76,6 +88,18 @@ def shipped_agents() -> list[str]:
     """The entry points of this distribution, without those of users' packages."""
     points = registered_agents().values()
     return [point.name for point in points if point.dist and point.dist.name == _DISTRIBUTION]
+
+
+def refuse_missing_classes(sources: Iterable[AgentSource]) -> None:
+    """Catch a misspelt class before long work. Any other fault is reported when the agent runs."""
+    for source in sources:
+        try:
+            if source.is_users:
+                source.load()
+        except NoSuchAgent:
+            raise
+        except (Exception, SystemExit):
+            continue
 
 
 def find_agent(agent: Any) -> AgentSource:

@@ -1,6 +1,6 @@
 """The env that an agent trains on: it counts simulator calls and enforces the budget."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,15 +18,22 @@ class MeteredEnv(gym.Env[Any, Any]):
 
     This is not a `Wrapper`, so `unwrapped` leads to no free simulator. Every agent meets the same
     episodes in the same order: `reset` ignores its seed, and moves on only from a used episode.
+    At each, `report` is told the calls spent so far.
     """
 
-    def __init__(self, env: gym.Env[Any, Any], seed: int | None, budget: int) -> None:
+    def __init__(
+        self,
+        env: gym.Env[Any, Any],
+        seed: int | None,
+        budget: int,
+        report: Callable[[int], Any] | None = None,
+    ) -> None:
         self.observation_space, self.action_space = env.observation_space, env.action_space
         self.config = env.get_wrapper_attr("config")
         self.budget = budget
         #: Calls spent in training, and calls spent on looking ahead while being evaluated.
         self.calls = self.decision_calls = 0
-        self._env = env
+        self._env, self._report = env, report
         self._shown: gym.Env[Any, Any] | None = None
         self._first = env.reset(seed=seed)
         self._episode_used = self._interval_paid = False
@@ -40,6 +47,8 @@ class MeteredEnv(gym.Env[Any, Any]):
         super().reset(seed=seed)
         if self._episode_used:
             self._first = self._env.reset()
+        if self._report:
+            self._report(self.calls)
         self._episode_used = self._interval_paid = False
         observation, info = self._first
         return observation.copy(), {name: value.copy() for name, value in info.items()}

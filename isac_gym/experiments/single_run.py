@@ -3,6 +3,8 @@
 from pathlib import Path
 
 import pandas as pd
+from rich.console import Console
+from rich.progress import Progress
 
 from isac_gym.checks import check_count
 from isac_gym.config import Config
@@ -39,8 +41,10 @@ def train_and_save(
         agent_class = source.load()
     if not can_save(agent_class):
         raise ValueError(f"{source.name} has no save(directory) and load(directory, env)")
-    with blamed_on(source.name):
-        trained = train(agent_class, env, seed, steps)
+    progress = Progress(console=Console(stderr=True), transient=True)
+    bar = progress.add_task("Training", total=steps)
+    with blamed_on(source.name), progress:
+        trained = train(agent_class, env, seed, steps, lambda n: progress.update(bar, completed=n))
         files = agent_files(trained.agent, source, config, switch_cost)
     files[RUN_FILE] = run_record(
         "train", config, seed, agent=agent, steps=steps, episodes=episodes, switch_cost=switch_cost

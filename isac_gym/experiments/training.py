@@ -1,5 +1,6 @@
 """Training one agent within a budget of simulator calls."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
@@ -29,10 +30,15 @@ class Trained:
 
 
 def train(
-    agent_class: Any, env: gym.Env[Any, Any], seed: int, budget: int, **options: Any
+    agent_class: Any,
+    env: gym.Env[Any, Any],
+    seed: int,
+    budget: int,
+    report: Callable[[int], Any] | None = None,
+    **options: Any,
 ) -> Trained:
     """Build a new agent and let it spend at most `budget` calls on `env`, reset with `seed`."""
-    metered = MeteredEnv(env, seed, budget)
+    metered = MeteredEnv(env, seed, budget, report)
     start = perf_counter()
     try:
         agent = plain_sb3.build(agent_class, metered, seed=seed, **options)

@@ -1,11 +1,15 @@
 """Figures of a comparison's summary table, which has a row for each agent, the best first."""
 
-from itertools import combinations
+from collections.abc import Callable
+from itertools import combinations, cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from isac_gym.metrics import OBJECTIVES
 from isac_gym.viz.style import (
@@ -13,35 +17,43 @@ from isac_gym.viz.style import (
     agent_label,
     family_legend,
     new_figure,
-    waveform_label,
 )
 
 
-def in_percent(share: float, _position: float) -> str:
-    return f"{100 * share:g}"
+def regret_axis(axis: Axis, regrets: pd.Series, set_scale: Callable[[str], Any]) -> None:
+    """In percent, and logarithmic unless some regret is zero: they span decades."""
+    if len(regrets) and regrets.min() > 0:
+        set_scale("log")
+        decades = np.log10(regrets.max() / regrets.min())
+        axis.set_major_locator(LogLocator(subs=(1, 3) if decades > 1.5 else (1, 2, 3, 5, 7)))
+        axis.set_minor_formatter(NullFormatter())
+    axis.set_major_formatter(lambda share, _: f"{100 * share:g}")
+    axis.set_label_text("regret (%), lower is better")
 
 
 def height_for(rows: int) -> float:
-    return max(0.2 * rows + 1.3, 3.6)
+    return max(0.2 * rows + 1.3, 4)
 
 
 def draw_ranking(axes: Axes, summary: pd.DataFrame, measure: str = "regret") -> None:
-    """A bar and an interval for each agent."""
-    rows = np.arange(len(summary))
-    axes.barh(rows, summary[measure], color=summary.family.map(FAMILY_COLOURS), height=0.7)
-    axes.hlines(rows, summary[f"{measure}_low"], summary[f"{measure}_high"], "black", linewidth=1)
+    """A point and an interval for each agent."""
+    rows, colours = np.arange(len(summary)), summary.family.map(FAMILY_COLOURS).tolist()
+    axes.hlines(rows, summary[f"{measure}_low"], summary[f"{measure}_high"], colours, linewidth=2)
+    axes.scatter(summary[measure], rows, c=colours, zorder=3)
     axes.set_yticks(rows, map(agent_label, summary.agent), fontsize="small")
-    axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel="regret (%), lower is better")
-    axes.xaxis.set_major_formatter(in_percent)
+    axes.set_ylim(len(rows) - 0.4, -0.6)
+    axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
 
 
 def shift(summary: pd.DataFrame) -> Figure:
-    ranked = summary[summary.agent != "oracle"]
+    ranked = summary[summary.family != "oracle"]
     figure = new_figure(9, height_for(len(ranked)))
     usual, shifted = figure.subplots(1, 2, sharex=True, sharey=True)
     draw_ranking(usual, ranked)
     draw_ranking(shifted, ranked, "shift_regret")
+    for axes in (usual, shifted):
+        regret_axis(axes.xaxis, pd.concat([ranked.regret, ranked.shift_regret]), axes.set_xscale)
     usual.set_title("Like the training episodes", fontsize="medium")
     shifted.set_title("Faster users, longer delay spreads", fontsize="medium")
     family_legend(figure, ranked.family)
@@ -50,21 +62,25 @@ def shift(summary: pd.DataFrame) -> Figure:
 
 
 def trade_off(summary: pd.DataFrame) -> Figure:
-    """Each pair of objectives, with the fixed waveforms named."""
-    figure = new_figure(9, 3.6)
-    fixed = summary[summary.agent.str.startswith("fixed-")]
+    """Each pair of objectives. Families have colours, and each fixed waveform a shape."""
+    figure = new_figure(9, 3.9)
+    is_fixed = summary.family == "fixed"
     for axes, (across, up) in zip(figure.subplots(1, 3), combinations(OBJECTIVES, 2), strict=True):
-        for family, rows in summary.groupby("family"):
-            marker, order = ("*", 3) if family == "oracle" else ("o", 2)
+        drawn = {}
+        for (agent, rows), shape in zip(summary[is_fixed].groupby("agent"), cycle("s^vDP<>Xh")):
+            drawn[agent] = axes.scatter(
+                rows[across], rows[up], c="none", edgecolors="0.3", marker=shape
+            )
+        for family, rows in summary[~is_fixed].groupby("family"):
+            shape, order = ("+", 3) if family == "oracle" else ("o", 2)
             colour = FAMILY_COLOURS[family]
-            axes.scatter(rows[across], rows[up], c=colour, marker=marker, alpha=0.8, zorder=order)
-        for name, *point in zip(fixed.agent, fixed[across], fixed[up], strict=True):
-            label = waveform_label(name.removeprefix("fixed-"))
-            axes.annotate(label, tuple(point), (4, 3), textcoords="offset points", fontsize="small")
+            drawn[family] = axes.scatter(
+                rows[across], rows[up], c=colour, marker=shape, alpha=0.8, zorder=order
+            )
         axes.set(xlabel=across, ylabel=up)
-        axes.margins(0.18)
         axes.locator_params(nbins=5)
         axes.spines[["top", "right"]].set_visible(False)
-    family_legend(figure, summary.family)
+    labels = map(agent_label, drawn)
+    figure.legend(drawn.values(), labels, loc="outside lower center", ncols=5, frameon=False)
     figure.set_label("The trade-off between the three objectives")
     return figure

@@ -8,39 +8,53 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.lines import Line2D
 
-from isac_gym.viz.leaderboard import draw_ranking, height_for, in_percent
-from isac_gym.viz.style import FAMILY_COLOURS, agent_label, family_legend, new_figure
+from isac_gym.viz.leaderboard import draw_ranking, height_for, regret_axis
+from isac_gym.viz.style import FAMILY_COLOURS, LEGEND, agent_label, family_legend, new_figure
 
 
 def headline(summary: pd.DataFrame, curves: pd.DataFrame, references: Sequence[str]) -> Figure:
     """The ranking, beside the curve of each family's best agent. Rows are ranked, best first."""
-    ranked = summary[summary.agent != "oracle"]
+    ranked = summary[summary.family != "oracle"]
     figure = new_figure(9, height_for(len(ranked)))
-    ranking, learning = figure.subplots(1, 2, width_ratios=(1, 1.15))
+    left, right = figure.subfigures(1, 2)
+    ranking, learning = left.subplots(), right.subplots()
     draw_ranking(ranking, ranked)
+    regret_axis(ranking.xaxis, ranked.regret, ranking.set_xscale)
     ranking.set_title(f"With up to {curves.budget.max():,} simulator calls", fontsize="medium")
+    family_legend(left, ranked.family)
+
     best = _learners(curves, references).drop_duplicates("family")
     colours = dict(zip(best.agent, best.family.map(FAMILY_COLOURS), strict=True))
-    _draw_curves(learning, curves, colours, references)
+    lines = _draw_curves(learning, curves, colours, references)
+    for agent, colour in colours.items():
+        rows = curves[curves.agent == agent]
+        band = rows.budget, rows.regret_low, rows.regret_high
+        learning.fill_between(*band, color=colour, alpha=0.15, linewidth=0)
+    regret_axis(learning.yaxis, curves.regret[curves.agent.isin(lines)], learning.set_yscale)
     learning.set_title("The best of each family", fontsize="medium")
-    learning.set_ylabel("regret (%)")
-    family_legend(figure, ranked.family)
+    right.legend(
+        lines.values(), map(agent_label, lines), loc="outside lower center", ncols=3, **LEGEND
+    )
     figure.set_label("Each agent's regret, and regret against simulator calls")
     return figure
 
 
 def by_family(curves: pd.DataFrame, references: Sequence[str]) -> Figure:
     """A panel for each family, with every agent."""
-    families = list(_learners(curves, references).groupby("family").agent) or [("", pd.Series())]
+    learners = _learners(curves, references)
+    families = list(learners.groupby("family").agent) or [("", learners.agent)]
     figure = new_figure(max(3.1 * len(families), 6), 5)
     panels = figure.subplots(1, len(families), sharey=True, squeeze=False)[0]
     for axes, (family, agents) in zip(panels, families, strict=True):
         colours = dict(zip(agents.unique(), cycle(map(colormaps["tab10"], range(10)))))
-        _draw_curves(axes, curves, colours, references)
+        lines = _draw_curves(axes, curves, colours, references)
+        below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "ncols": 2}
+        axes.legend(lines.values(), map(agent_label, lines), **below, **LEGEND)
         axes.set_title(family, fontsize="medium")
-    panels[0].set_ylabel("regret (%)")
+    shown = curves.agent.isin([*learners.agent, *references])
+    regret_axis(panels[0].yaxis, curves.regret[shown], panels[0].set_yscale)
     figure.set_label("Every agent's regret against simulator calls")
     return figure
 
@@ -52,34 +66,18 @@ def _learners(curves: pd.DataFrame, references: Sequence[str]) -> pd.DataFrame:
 
 def _draw_curves(
     axes: Axes, curves: pd.DataFrame, colours: dict[str, Any], references: Sequence[str]
-) -> None:
-    lines = {}
-    for agent, colour in colours.items():
-        rows = curves[curves.agent == agent]
-        (lines[agent],) = axes.plot(rows.budget, rows.regret, "o-", color=colour, markersize=4)
-        axes.fill_between(
-            rows.budget, rows.regret_low, rows.regret_high, color=colour, alpha=0.15, linewidth=0
-        )
+) -> dict[str, Line2D]:
+    styles = {agent: {"color": colour, "marker": "o"} for agent, colour in colours.items()}
     for agent, dashes in zip(references, cycle(("--", ":", "-."))):
+        styles[agent] = {"color": "0.35", "marker": ".", "linestyle": dashes}
+    lines = {}
+    for agent, style in styles.items():
         rows = curves[curves.agent == agent]
-        (lines[agent],) = axes.plot(
-            rows.budget, rows.regret, color="0.35", linestyle=dashes, marker=".", markersize=3
-        )
+        (lines[agent],) = axes.plot(rows.budget, rows.regret, markersize=4, **style)
     budgets = curves.budget.unique()
     axes.set(xscale="log", xlabel="simulator calls")
     axes.set_xticks(budgets, [f"{budget:,}" for budget in budgets], fontsize="small")
     axes.set_xticks([], minor=True)
-    if (curves.regret[curves.agent.isin(lines)] > 0).all():
-        axes.set_yscale("log")
-        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7)))
-        axes.yaxis.set_minor_formatter(NullFormatter())
-    axes.yaxis.set_major_formatter(in_percent)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(
-        lines.values(),
-        map(agent_label, lines),
-        loc="lower left",
-        fontsize="small",
-        frameon=False,
-    )
+    return lines

@@ -5,10 +5,11 @@ Build figures with `new_figure`, not pyplot, so that no window opens and no glob
 
 from collections.abc import Iterable, Sequence
 from itertools import cycle
+from typing import Any
 
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, FigureBase
 from matplotlib.patches import Patch
 
 from isac_gym.config.config import BUILT_IN_WAVEFORMS
@@ -24,6 +25,12 @@ FAMILY_COLOURS = {
     "rule": "#e69f00",
     "fixed": "#8c8c8c",
     "oracle": "#000000",
+}
+LEGEND: dict[str, Any] = {
+    "frameon": False,
+    "fontsize": "small",
+    "columnspacing": 1,
+    "handletextpad": 0.5,
 }
 
 
@@ -56,11 +63,11 @@ def new_figure(width_in: float, height_in: float) -> Figure:
     return Figure(figsize=(width_in, height_in), dpi=130, layout="constrained")
 
 
-def family_legend(figure: Figure, families: Iterable[str]) -> None:
+def family_legend(figure: FigureBase, families: Iterable[str]) -> None:
     present = set(families)
     names = [family for family in FAMILY_COLOURS if family in present]
     handles = [Patch(color=FAMILY_COLOURS[family]) for family in names]
-    figure.legend(handles, names, loc="outside lower center", ncols=len(names), frameon=False)
+    figure.legend(handles, names, loc="outside lower center", ncols=3, **LEGEND)
 
 
 def agent_label(name: str) -> str:

@@ -99,5 +99,5 @@ class Dying(Steady):
         os._exit(3)
 
 
-for name in ("<script>alert(1)</script>", "=1+1", "../$\\x{$|_&%"):
+for name in ("<script>alert(1)</script>", "=1+1", "/$\\x{$|_&%"):
     globals()[name] = Saving

@@ -1,6 +1,8 @@
+import re
 import shutil
 from pathlib import Path
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from typer.testing import CliRunner
 
 import isac_gym
 from isac_gym.cli import app
+from isac_gym.experiments.agent_sources import file_name, find_agent
 from isac_gym.experiments.comparison import job, splits
 from isac_gym.experiments.comparison.runs import load_runs
 from isac_gym.scenario import FIELDS, SNR, SPEED
@@ -16,7 +19,7 @@ from isac_gym.simulation import episode_seeds, sample_scenarios
 
 ENTRANTS = Path(__file__).with_name("entrants.py")
 STORED = Path(__file__).parents[1] / "stored" / "comparison-run.json"
-ODD_NAMES = ("<script>alert(1)</script>", "=1+1", "../$\\x{$|_&%")
+ODD_NAMES = ("<script>alert(1)</script>", "=1+1", "/$\\x{$|_&%")
 SIZES = ("--steps", 30, "--seeds", 2, "--episodes", 6, "--workers", 1)
 TIMES = ["training_time_s", "decision_latency_s"]
 
@@ -83,7 +86,7 @@ def test_names_stay_text(mixed):
     for table in out.glob("*.csv"):
         assert "'=1+1" in set(pd.read_csv(table).agent)
     assert r"| \<script\>alert(1)\</script\> |" in (out / "tables.md").read_text()
-    assert r"../\$\textbackslash{}x\{\$\textbar{}\_\&\% &" in (out / "tables.tex").read_text()
+    assert r"/\$\textbackslash{}x\{\$\textbar{}\_\&\% &" in (out / "tables.tex").read_text()
     assert [path.name for path in out.parent.iterdir()] == ["out"]
     assert len(list(out.glob("models/*/seed-0/action.txt"))) == 3
 
@@ -206,6 +209,19 @@ def test_the_shift_lies_beyond_training(config):
     assert shifted[:, SPEED].min() > 0.9 * config.ranges.speed_mps[1]
 
 
+def test_an_agent_file_travels_to_a_worker_that_lacks_it(tmp_path):
+    file = Path(shutil.copy(ENTRANTS, tmp_path))
+    sent = cloudpickle.dumps(find_agent(f"{file}:Steady"))
+    file.unlink()
+    assert cloudpickle.loads(sent).load().__name__ == "Steady"
+
+
+@pytest.mark.parametrize("name", ["..", "../up", "a/b", "-rf", "x" * 300])
+def test_a_name_becomes_one_harmless_file_name(name):
+    assert re.fullmatch(r"\w[\w-]{0,69}", file_name(name))
+    assert file_name(name) != file_name(name + "?")
+
+
 def test_agents_of_one_name_are_told_apart():
     plan = isac_gym.Plan(agents=["ppo", "stable_baselines3:PPO", "ppo", "oracle"])
     assert [source.name for source in plan.entrants[:3]] == [
@@ -222,6 +238,7 @@ def test_agents_of_one_name_are_told_apart():
         (["--agents", "linucv"], "Did you mean 'linucb'"),
         (["--agents", "absent.py:Agent"], "absent.py: No such file"),
         (["--agents", "absent_module:Agent"], "no module"),
+        (["--agents", f"{ENTRANTS}:Stedy"], "defines no Stedy"),
         (["--agents", "mine.py"], "mine.py:MyAgent"),
         (["--steps", 0], "steps must be"),
         (["--steps", 10**7], "intervals to simulate"),

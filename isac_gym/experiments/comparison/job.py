@@ -44,7 +44,9 @@ class Job:
 
     def attempt(self) -> Finished:
         try:
-            with blamed_on(f"{self.name} (seed {self.seed})"):
+            with blamed_on(f"{self.name} (seed {self.seed})"), warnings.catch_warnings():
+                # Held-out episodes may lie there, and the shift is meant to.
+                warnings.filterwarnings("ignore", ".*outside its trained range")
                 return self._work()
         except AgentFailed as error:
             return Finished(failure=str(error))
@@ -84,11 +86,7 @@ class Job:
         return Finished([run], self._model(trained, source, self.training.switch_cost))
 
     def _on_shift(self, act: Callable[[EpisodeSet], Actions]) -> list[list[int]] | None:
-        if self.shifted is None:
-            return None
-        # Agents may warn that they were not trained here, which is the point of the shift.
-        with warnings.catch_warnings(action="ignore"):
-            return act(self.shifted).tolist()
+        return None if self.shifted is None else act(self.shifted).tolist()
 
     def _model(self, trained: Trained, source: AgentSource, switch_cost: float | None) -> Files:
         if not can_save(trained.agent):

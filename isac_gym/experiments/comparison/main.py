@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from isac_gym.envs.tables import read_scenarios
+from isac_gym.experiments.agent_sources import refuse_missing_classes
 from isac_gym.experiments.comparison import report, tables
 from isac_gym.experiments.comparison.event_logs import write_event_logs
 from isac_gym.experiments.comparison.plan import Plan
@@ -46,6 +47,7 @@ def compare(
 
     Simulated episodes are kept in `cache` (by default, `out`/episodes), which runs may share.
     """
+    refuse_missing_classes([*plan.entrants, *plan.candidates])
     parts = plan.trace and trace_parts(read_scenarios(plan.trace), bool(plan.candidates))
     record = run_record("compare", plan.config, plan.seed, **plan.options())
     if out is None:

@@ -19,7 +19,7 @@ PLANNING_AGENTS = ("ppo", "a2c", "dqn")
 #: The default candidates for its baselines. Each estimates every waveform's utility.
 BASE_AGENTS = ("linucb", "linear-ts", "squarecb", "neural-linear", "score-selector")
 #: The sizes of `--full`, which makes the leaderboard in the docs.
-FULL = {"steps": 70_000, "seeds": 3, "episodes": 100}
+FULL = {"steps": 70_000, "episodes": 100}
 MAX_SEEDS = 100
 MAX_EPISODES = 10_000
 #: All the episodes are held in memory, at about 1 kB an interval.
@@ -34,7 +34,7 @@ class Plan:
 
     agents: Sequence[Any] = ()
     steps: int = DEFAULT_STEPS
-    seeds: int = 3
+    seeds: int = 5
     episodes: int = 50
     seed: int = 0
     config: Config = field(default_factory=Config)

@@ -1,12 +1,11 @@
 """What the comparison's report says."""
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 
 from isac_gym.experiments.comparison import tables
-from isac_gym.experiments.comparison.plan import Plan
+from isac_gym.experiments.comparison.plan import ORACLE, Plan
 from isac_gym.experiments.comparison.results import Results, leader, main_references
 from isac_gym.experiments.comparison.runs import Run
 from isac_gym.experiments.comparison.splits import Splits
@@ -19,6 +18,7 @@ from isac_gym.viz.timeline import timeline
 _MAP_DIVISIONS = 40
 #: Each point of a demand map is a vote among this share of the held-out steps.
 _MAP_NEIGHBOURHOOD = 0.04
+_MAP_MOST_VOTERS = 1000
 
 
 def headline(results: Results) -> Figure:
@@ -45,9 +45,8 @@ def sections(
             "Differences",
             [
                 "How far regret is below each reference's, in percentage points, paired by seed "
-                "and episode. Judge a "
-                "difference by this interval, which is narrower than the leaderboard's suggest: "
-                "it is clear where the interval excludes zero.",
+                "and episode. A difference is clear where this interval excludes zero, even if "
+                "the leaderboard's intervals overlap.",
                 tables.gains(results),
             ],
         ),
@@ -135,14 +134,14 @@ def _shift(splits: Splits, results: Results) -> list[Section]:
 
 def _decisions(plan: Plan, splits: Splits, runs: list[Run], results: Results) -> list[Section]:
     first = {run.agent: run for run in runs if run.seed == plan.seed}
-    summary: pd.DataFrame = results.summary
+    summary = results.summary
     adaptive = summary.agent[summary.family != "fixed"]
     actions = {agent: np.array(first[agent].actions[-1]) for agent in adaptive}
     scenarios, waveforms = splits.held_out.recording.scenarios[:, :-1], plan.config.waveform_names
 
     demand = np.concatenate(scenarios)[:, :3]
-    voters = range(1, 2 + int(_MAP_NEIGHBOURHOOD * len(demand)))
-    _, nearest = KDTree(demand).query(demand_grid(_MAP_DIVISIONS), k=list(voters)[:500])
+    voters = int(np.clip(_MAP_NEIGHBOURHOOD * len(demand), 2, _MAP_MOST_VOTERS))
+    _, nearest = KDTree(demand).query(demand_grid(_MAP_DIVISIONS), voters)
 
     def most_chosen(chosen: Actions) -> Actions:
         return (
@@ -150,7 +149,7 @@ def _decisions(plan: Plan, splits: Splits, runs: list[Run], results: Results) ->
         )
 
     maps = choice_maps({agent: most_chosen(each) for agent, each in actions.items()}, waveforms)
-    episode = int(np.ptp(scenarios[..., :3], axis=1).sum(axis=1).argmax())
+    episode = int(np.argmin([np.bincount(best).max() for best in actions[ORACLE]]))
     shown = {agent: each[episode] for agent, each in actions.items()}
     return [
         Section(
@@ -164,7 +163,7 @@ def _decisions(plan: Plan, splits: Splits, runs: list[Run], results: Results) ->
         Section(
             "An episode",
             [
-                f"Held-out episode {episode}, the one whose demand moves the most.",
+                f"Held-out episode {episode}, in which the oracle keeps least to one waveform.",
                 timeline(scenarios[episode], shown, waveforms),
             ],
         ),

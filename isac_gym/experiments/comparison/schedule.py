@@ -34,7 +34,8 @@ def run_all(
     for job, finished in _attempts([job for job in jobs if job not in runs], workers, scheduler):
         if finished.failure:
             if job.name not in failures:
-                print(f"Agent {job.name} failed; the others go on.", file=sys.stderr)
+                cause = finished.failure.splitlines()[-1]
+                print(f"Agent {job.name} failed, and the others go on. {cause}", file=sys.stderr)
             failures.setdefault(job.name, finished.failure)
             continue
         if finished.model:
@@ -69,7 +70,7 @@ def _attempts(
             yield left.pop(index), finished
     except BrokenExecutor:
         # A dead worker does not say which job killed it, so try users' code one job at a time.
-        suspects = [job for job in left.values() if any(source.digest for source in job.sources)]
+        suspects = [job for job in left.values() if any(source.is_users for source in job.sources)]
         if not suspects:
             raise OSError(
                 "a worker was killed, perhaps for lack of memory; the same command resumes"

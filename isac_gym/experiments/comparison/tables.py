@@ -32,7 +32,7 @@ def leaderboard(results: Results) -> pd.DataFrame:
             "Utility": _with_interval(summary, "utility", "{:.3f}", 1),
             "Regret (%)": _with_interval(summary, "regret"),
             "Top-1 inclusion (%)": _with_interval(summary, "top1_inclusion", "{:.1f}"),
-            "Pareto regret (x1000)": _with_interval(summary, "pareto_regret", scale=1000),
+            "Pareto regret (x1000)": _with_interval(summary, "pareto_regret", "{:.3f}", 1000),
             "Simulator calls": _text(summary.simulator_calls, "{:,.0f}"),
         }
     )
