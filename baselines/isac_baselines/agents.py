@@ -34,6 +34,7 @@ class SupervisedAgent(ScenarioPolicy):
     selector_class: ClassVar[type[EstimatorSelector]]
 
     def __init__(self, env: gym.Env, seed: int = 0) -> None:
+        self.env = env
         self.selector = self.selector_class(env_config(env), seed)
         self._labeller = Labeller(env, seed)
 

@@ -54,8 +54,8 @@ class ParetoMlp(MultiLabelClassifier):
     def __init__(
         self,
         hidden_layer_sizes: tuple[int, ...] = (64, 64),
-        weight_decay: float = 5.0,
-        epochs: int = 100,
+        weight_decay: float = 2.0,
+        epochs: int = 150,
         random_state: int | None = None,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
@@ -76,7 +76,7 @@ class ParetoForest(MultiLabelClassifier):
     def __init__(
         self,
         n_estimators: int = 100,
-        min_samples_leaf: int = 5,
+        min_samples_leaf: int = 2,
         max_features: float = 0.5,
         random_state: int | None = None,
     ) -> None:
@@ -101,7 +101,7 @@ class ParetoBoosting(MultiLabelClassifier):
         self,
         max_iter: int = 150,
         learning_rate: float = 0.06,
-        max_leaf_nodes: int = 16,
+        max_leaf_nodes: int = 32,
         l2_regularization: float = 5.0,
         random_state: int | None = None,
     ) -> None:

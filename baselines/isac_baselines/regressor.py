@@ -24,8 +24,8 @@ class ScoreRegressor(RegressorMixin, MultiOutputMixin, BaseEstimator):
 
     def __init__(
         self,
-        hidden_layer_sizes: tuple[int, ...] = (96, 96),
-        weight_decay: float = 2.0,
+        hidden_layer_sizes: tuple[int, ...] = (64, 64),
+        weight_decay: float = 8.0,
         epochs: int = 120,
         anchors: int = 512,
         draws: int = 64,

@@ -49,6 +49,7 @@ class Fixed(ScenarioPolicy):
     family = "fixed"
 
     def __init__(self, env: gym.Env, seed: int = 0, action: int = 0) -> None:
+        self.env = env
         self.action = check_count("action", action, 0, len(env_config(env).waveforms) - 1)
 
     def choose(self, scenarios: Floats) -> NDArray[np.intp]:
@@ -65,14 +66,14 @@ class Oracle(ScenarioPolicy):
     predicts_batches = False
 
     def __init__(self, env: gym.Env, seed: int = 0) -> None:
-        self._env = env
+        self.env = env
 
     def choose(self, scenarios: Floats) -> NDArray[np.intp]:
-        outcome = self._env.get_wrapper_attr("outcome")()
+        outcome = self.env.get_wrapper_attr("outcome")()
         seen_objectives = outcome.scores * scenarios[0, :3]
         if len(scenarios) > 1 or not np.allclose(seen_objectives, outcome.objectives, atol=1e-6):
             raise ValueError("the oracle needs the current observation of the env it was built on")
-        return np.array([(outcome.objectives * env_weights(self._env)).sum(axis=-1).argmax()])
+        return np.array([(outcome.objectives * env_weights(self.env)).sum(axis=-1).argmax()])
 
 
 class DemandRule(ScenarioPolicy):
@@ -85,6 +86,7 @@ class DemandRule(ScenarioPolicy):
     family = "rule"
 
     def __init__(self, env: gym.Env, seed: int = 0) -> None:
+        self.env = env
         self._labeller = Labeller(env, seed)
         self._weights = env_weights(env)
         self._coefficients: NDArray[Any] = np.zeros(

@@ -1,7 +1,7 @@
 """Estimators as waveform selectors: z in, Pareto set and recommendation out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,8 +15,9 @@ from isac_baselines.classifiers import ParetoBoosting, ParetoForest, ParetoMlp
 from isac_baselines.regressor import ScoreRegressor
 from isac_baselines.trained_range import TrainedRange
 from isac_baselines.tree_checks import check_boosting, check_forest
-from isac_gym.checks import check_count, check_length, check_number, check_seed
+from isac_gym.checks import check_count, check_seed
 from isac_gym.config import Config
+from isac_gym.envs.wrappers import check_weights
 from isac_gym.experiments.selectors import Selection
 from isac_gym.objectives import pareto_mask
 from isac_gym.scenario import InvalidScenario, check_scenarios, to_observation
@@ -46,7 +47,7 @@ class EstimatorSelector(ABC):
     def _targets(self, scenarios: Floats, scores: Floats) -> NDArray[Any]: ...
 
     @abstractmethod
-    def _estimate(self, scenarios: Floats, weights: ArrayLike | None) -> Estimate: ...
+    def _estimate(self, scenarios: Floats, weights: Sequence[float] | None) -> Estimate: ...
 
     @property
     def trained_range(self) -> TrainedRange:
@@ -74,7 +75,10 @@ class EstimatorSelector(ABC):
         return self
 
     def select(
-        self, scenarios: ArrayLike, weights: ArrayLike | None = None, extrapolate: bool = False
+        self,
+        scenarios: ArrayLike,
+        weights: Sequence[float] | None = None,
+        extrapolate: bool = False,
     ) -> Selection:
         table = check_scenarios(np.atleast_2d(scenarios))
         outside = self.trained_range.excludes(table)
@@ -110,7 +114,7 @@ class LabelSelector(EstimatorSelector):
 
     _targets = EstimatorSelector._labels
 
-    def _estimate(self, scenarios: Floats, weights: ArrayLike | None) -> Estimate:
+    def _estimate(self, scenarios: Floats, weights: Sequence[float] | None) -> Estimate:
         if weights is not None:
             raise ValueError(f"{self.name} knows labels only; weights need a score-selector")
         probability = self.estimator.predict_proba(to_observation(scenarios))
@@ -121,14 +125,14 @@ class MlpSelector(LabelSelector):
     name = "mlp"
     estimator_class = ParetoMlp
     stored_types = ("isac_baselines.classifiers.ParetoMlp",)
-    search_grid: ClassVar = {"weight_decay": [2.0, 5.0, 12.0]}
+    search_grid: ClassVar = {"weight_decay": [0.5, 2.0, 6.0]}
 
 
 class RandomForestSelector(LabelSelector):
     name = "random-forest"
     estimator_class = ParetoForest
     stored_types = ("isac_baselines.classifiers.ParetoForest", "sklearn.tree._tree.Tree")
-    search_grid: ClassVar = {"min_samples_leaf": [3, 5, 10]}
+    search_grid: ClassVar = {"min_samples_leaf": [1, 2, 5]}
 
     def restore(self, state: Mapping[str, Any]) -> Self:
         check_forest(super().restore(state).estimator)
@@ -142,7 +146,7 @@ class GradientBoostingSelector(LabelSelector):
         "isac_baselines.classifiers.ParetoBoosting",
         "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     )
-    search_grid: ClassVar = {"max_leaf_nodes": [8, 16, 32]}
+    search_grid: ClassVar = {"max_leaf_nodes": [16, 32, 64]}
 
     def restore(self, state: Mapping[str, Any]) -> Self:
         check_boosting(super().restore(state).estimator)
@@ -160,7 +164,7 @@ class ScoreSelector(EstimatorSelector):
     name = "score-selector"
     estimator_class = ScoreRegressor
     stored_types = ("isac_baselines.regressor.ScoreRegressor",)
-    search_grid: ClassVar = {"weight_decay": [0.7, 2.0, 6.0]}
+    search_grid: ClassVar = {"weight_decay": [3.0, 8.0, 25.0]}
 
     def objectives(self, scenarios: Floats) -> Floats:
         """The expected J alone, for valid scenarios wherever they lie: (n, 8) -> (n, K, 3)."""
@@ -169,8 +173,10 @@ class ScoreSelector(EstimatorSelector):
     def _targets(self, scenarios: Floats, scores: Floats) -> Floats:
         return np.reshape(scores, (len(scenarios), -1))
 
-    def _estimate(self, scenarios: Floats, weights: ArrayLike | None) -> Estimate:
-        preference = _preference(weights)
+    def _estimate(self, scenarios: Floats, weights: Sequence[float] | None) -> Estimate:
+        preference = np.ones(3) if weights is None else check_weights(weights)
+        # At a mean of 1, so that epsilon keeps its size.
+        preference = preference / preference.mean()
         probability = np.empty((len(scenarios), len(self.config.waveforms)))
         objectives = np.empty((*probability.shape, 3))
         for start in range(0, len(scenarios), _ROWS_IN_CACHE):
@@ -190,13 +196,3 @@ _ROWS_IN_CACHE = 256
 
 def _objectives(scores: Floats, scenarios: Floats) -> Floats:
     return scores.reshape(len(scenarios), -1, 3).clip(0, 1) * scenarios[:, None, :3]
-
-
-def _preference(weights: ArrayLike | None) -> Floats:
-    """The weights at a mean of 1, so that epsilon keeps its size."""
-    if weights is None:
-        return np.ones(3)
-    values = [check_number("weights", w, 0, 1e9) for w in check_length("weights", weights, 3)]
-    if not any(values):
-        raise ValueError("at least one of the weights must be positive")
-    return np.array(values) / np.mean(values)

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -11,7 +11,6 @@ from typing import Any, ClassVar, Protocol, Self
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
-import skops.io
 from numpy.typing import ArrayLike, NDArray
 
 from isac_gym.checks import check_choice, check_count
@@ -63,7 +62,10 @@ class Selector(Protocol):
         """Learn from z (n, 8) and scores (n, K, 3); tune on another such pair if one is given."""
 
     def select(
-        self, scenarios: ArrayLike, weights: ArrayLike | None = None, extrapolate: bool = False
+        self,
+        scenarios: ArrayLike,
+        weights: Sequence[float] | None = None,
+        extrapolate: bool = False,
     ) -> Selection:
         """Answer for z in SI units: one `Scenario`, (8,) or (n, 8). n is 1 for one scenario.
 
@@ -86,6 +88,8 @@ def selector_classes() -> dict[str, type[Selector]]:
 
 def save_selector(selector: Selector, path: StrPath, overwrite: bool = False) -> None:
     """Write a `.skops` file with the model, its config and the format version."""
+    import skops.io  # It loads torch, which an agent that is never saved can do without.
+
     content = {
         "format_version": FORMAT_VERSION,
         "selector": selector.name,
@@ -99,6 +103,8 @@ def save_selector(selector: Selector, path: StrPath, overwrite: bool = False) ->
 
 def load_selector(path: StrPath) -> Selector:
     """Open a `.skops` model, or the directory an agent saved one in. Runs no code from the file."""
+    import skops.io
+
     path = Path(path, AGENT_FILE) if Path(path).is_dir() else Path(path)
     classes = selector_classes()
     trusted = [name for each in classes.values() for name in each.stored_types]

@@ -21,9 +21,20 @@ def demand_grid(divisions: int) -> NDArray[np.float64]:
     return np.column_stack([sensing, not_joint - sensing, divisions - not_joint]) / divisions
 
 
+def area_share(values: NDArray[Any]) -> Any:
+    """The mean over the triangle of values (n, ...) on a `demand_grid`."""
+    zeros = (demand_grid(_side(values) - 1) == 0).sum(axis=1)
+    # A point touches six of the grid's small triangles, three on an edge, and one in a corner.
+    return np.average(values, axis=0, weights=np.array([6, 3, 1])[zeros])
+
+
+def _side(values: NDArray[Any]) -> int:
+    return int(np.sqrt(2 * len(values)))
+
+
 def draw_demand_map(axes: Axes, values: NDArray[Any], colours: Sequence[Any]) -> None:
     """Colour each point of a `demand_grid` by its value (n,), an index into `colours`."""
-    side = int(np.sqrt(2 * len(values)))
+    side = _side(values)
     sensing, not_joint = np.triu_indices(side)
     image = np.zeros((side, side))
     image[not_joint - sensing, sensing] = values
@@ -73,7 +84,7 @@ def region_maps(
         row[0].set_ylabel(plain(source) + "\n" + r"communication $\rho_C$")
         for axes, inside, colour in zip(row, active.T, waveform_colours(waveforms), strict=True):
             draw_demand_map(axes, inside, (_INACTIVE, colour))
-            axes.text(0.95, 0.85, f"{inside.mean():.0%}", ha="right", color="0.3")
+            axes.text(0.95, 0.85, f"{area_share(inside):.0%}", ha="right", color="0.3")
     for top, bottom, name in zip(panels[0], panels[-1], waveforms, strict=True):
         top.set_title(waveform_label(name), fontsize="medium")
         bottom.set_xlabel(r"sensing $\rho_S$")

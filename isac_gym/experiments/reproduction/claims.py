@@ -8,9 +8,10 @@ import pandas as pd
 from isac_gym.experiments.reproduction.regimes import VARIED, Regime, learned_top_two
 from isac_gym.experiments.reproduction.study import Study
 from isac_gym.experiments.reproduction.tables import PAPER_TABLE
+from isac_gym.viz.demand import area_share
 
-#: The claim, the test that we hold it to, our figures, and whether they pass.
-Claim = tuple[str, str, str, bool]
+#: The claim, the test that we hold it to, our figures, and whether they pass (each of its parts).
+Claim = tuple[str, str, str, bool | list[bool]]
 #: A region has grown or shrunk once its share of the triangle has moved by this much.
 _MOVED = 0.05
 _NAMED_WAVEFORMS = {"ofdm", "otfs", "fmcw", "sc"}
@@ -27,7 +28,7 @@ def claims_table(study: Study, table: pd.DataFrame, regimes: Mapping[str, Regime
         *_about_maps(study, regimes, summaries),
         *(_about_waveforms(inclusion, summaries) if set(names) >= _NAMED_WAVEFORMS else ()),
     ]
-    rows = [(*claim[:3], "yes" if claim[3] else "no") for claim in claims]
+    rows = [(*claim[:3], _verdict(claim[3])) for claim in claims]
     return pd.DataFrame(rows, columns=["claim", "test", "ours", "agrees"])
 
 
@@ -105,7 +106,7 @@ def _about_maps(
     yield _grows("High SNR favours the most spectrally efficient waveform", efficient, low, high)
     changed = pd.Series(
         {
-            p: (regimes[f"low_{p}"].top_two != regimes[f"high_{p}"].top_two).any(axis=1).mean()
+            p: area_share((regimes[f"low_{p}"].top_two != regimes[f"high_{p}"].top_two).any(axis=1))
             for p in VARIED
         }
     )
@@ -113,21 +114,20 @@ def _about_maps(
         "Doppler, delay spread, bandwidth and SNR each move the regions",
         "the top two change over 10% of the triangle",
         _listed(changed, ".0%"),
-        changed.min() >= 0.1,
+        list(changed >= 0.1),
     )
-    points = np.concatenate([regime.points for regime in regimes.values()])
-    simulated = np.concatenate([regime.top_two for regime in regimes.values()])
-    shared = pd.Series(
+    in_set = pd.Series(
         {
-            name: (learned_top_two(selector, points) & simulated).sum() / simulated.sum()
-            for name, selector in study.selectors.items()
+            name: np.mean([r.inclusion[learned_top_two(each, r.points)] for r in regimes.values()])
+            for name, each in study.selectors.items()
         }
     )
+    attainable = np.mean([regime.inclusion[regime.top_two] for regime in regimes.values()])
     yield (
         "The learned maps reflect real structure",
-        "each model finds 80% of the simulator's top two",
-        _listed(shared, ".0%"),
-        shared.min() >= 0.8,
+        "a model's top two are in the set as often as the simulator's, within 5 points",
+        f"{_listed(in_set, '.1%')}, simulator {attainable:.1%}",
+        in_set.min() >= attainable - 0.05,
     )
 
 
@@ -139,7 +139,7 @@ def _about_waveforms(
         "OTFS and single-carrier are in the set most often",
         "as stated",
         _listed(leaders, ".1%"),
-        set(leaders.index) == {"otfs", "sc"},
+        [name in leaders for name in ("otfs", "sc")],
     )
     low, high = summaries["low_doppler"], summaries["high_doppler"]
     yield _grows("High Doppler favours the Doppler-robust waveform", "otfs", low, high)
@@ -159,12 +159,16 @@ def _grows(claim: str, waveform: str, low: pd.DataFrame, high: pd.DataFrame) -> 
     before, after = low.loc[waveform], high.loc[waveform]
     return (
         claim,
-        "its top-two share grows by 5 points",
+        "each of these shares grows by 5 points",
         f"{waveform}: top two {before.top_two_share:.0%} to {after.top_two_share:.0%}, "
         f"in the set {before.inclusion:.0%} to {after.inclusion:.0%}, "
         f"best {before.best_share:.0%} to {after.best_share:.0%}",
-        after.top_two_share - before.top_two_share >= _MOVED,
+        [after[s] - before[s] >= _MOVED for s in ("top_two_share", "inclusion", "best_share")],
     )
+
+
+def _verdict(passes: bool | list[bool]) -> str:
+    return "yes" if np.all(passes) else "partly" if np.any(passes) else "no"
 
 
 def _listed(values: pd.Series, spec: str) -> str:

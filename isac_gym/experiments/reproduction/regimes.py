@@ -10,7 +10,7 @@ from isac_gym.experiments.reproduction.references import ranking
 from isac_gym.experiments.selectors import Selector
 from isac_gym.scenario import BANDWIDTH, DELAY_SPREAD, DOPPLER_SPREAD, FIELDS, SNR, SPEED
 from isac_gym.simulation.outcome import Recording
-from isac_gym.viz.demand import demand_grid
+from isac_gym.viz.demand import area_share, demand_grid
 
 Floats = NDArray[np.float64]
 #: The fields of z that each pair of regimes moves. Doppler spread comes from speed, so both move.
@@ -60,22 +60,25 @@ class Regime:
         return self.recording.scenarios[:: self.repeats, 0]
 
     @property
+    def inclusion(self) -> Floats:
+        """How often each waveform is in the Pareto set at each point, (n, K)."""
+        return self._at_points(self.recording.pareto)
+
+    @property
     def top_two(self) -> NDArray[np.bool_]:
-        """The two waveforms most often in the Pareto set at each point, (n, K)."""
-        return _top_two(self._at_points(self.recording.pareto), self._utility)
+        return _top_two(self.inclusion, self._utility)
 
     def summary(self) -> pd.DataFrame:
         """A row for each waveform: its shares of the triangle, and its mean metrics."""
         config = self.recording.config
         best = self._utility.argmax(axis=1)[:, None] == np.arange(len(config.waveforms))
+        metrics = area_share(self._at_points(self.recording.metrics))
         columns = {
             **dict(zip(FIELDS[SNR:], self.scenario[SNR:], strict=True)),
-            "top_two_share": self.top_two.mean(axis=0),
-            "inclusion": self.recording.pareto.mean(axis=(0, 1)),
-            "best_share": best.mean(axis=0),
-            **dict(
-                zip(config.metric_names, self.recording.metrics.mean(axis=(0, 1)).T, strict=True)
-            ),
+            "top_two_share": area_share(self.top_two),
+            "inclusion": area_share(self.inclusion),
+            "best_share": area_share(best),
+            **dict(zip(config.metric_names, metrics.T, strict=True)),
         }
         return pd.DataFrame(columns, index=pd.Index(config.waveform_names, name="waveform"))
 
@@ -84,8 +87,9 @@ class Regime:
         return self._at_points(self.recording.objectives.sum(axis=-1))
 
     def _at_points(self, values: NDArray[np.generic]) -> Floats:
-        return values.reshape(-1, self.repeats, values.shape[-1]).mean(axis=1)
+        return values.reshape(-1, self.repeats, *values.shape[2:]).mean(axis=1)
 
 
 def _top_two(probability: Floats, utility: Floats) -> NDArray[np.bool_]:
-    return ranking(probability, utility).argsort(axis=1) < 2
+    # Often three waveforms are all but certain, and exact shares would rank them by chance.
+    return ranking(probability.round(1), utility).argsort(axis=1) < 2

@@ -119,8 +119,10 @@ def _epsilon_text(study: Study) -> str:
 
 def _maps_text(study: Study) -> str:
     return (
-        "A waveform is coloured where it is one of the two most likely to be in the Pareto set; "
-        "utility settles ties. The percentage is its share of the triangle. The simulator's row "
+        "A waveform is coloured where it is one of the two most likely to be in the Pareto set. "
+        "Often three are all but certain. Where the probabilities agree to one decimal, the "
+        "simulator and the score selector rank by utility; a classifier knows none, so its map "
+        "differs there. The percentage is the share of the triangle. The simulator's row "
         f"counts {study.plan.map_repeats} simulations at each point of a coarser grid. Each regime "
         "is the median scenario with one parameter at its 5th or 95th percentile."
     )
