@@ -66,7 +66,7 @@ class Cells:
         scenarios: NDArray[np.float64] | None = None,
         chosen: NDArray[np.int64] | None = None,
     ) -> None:
-        """Start the chosen cells, by default the first ones, from valid scenarios or random ones."""
+        """Start the chosen cells (by default the first) from valid scenarios, or random ones."""
         chosen = np.arange(len(seeds)) if chosen is None else chosen
         wanted = self.sample(seeds) if scenarios is None else scenarios
         evolution.start(

@@ -56,7 +56,7 @@ def start(
     scenarios: NDArray[np.float64],
     count_demand: bool,
 ) -> None:
-    """Build cell `chosen[i]` from `scenarios[i]`. `count_demand` rounds z's shares to whole users."""
+    """Build cell `chosen[i]` from `scenarios[i]`. `count_demand` rounds z to whole users."""
     for order in range(len(chosen)):
         index, wanted = chosen[order], scenarios[order]
         cell, own, z = cells[index], users[index], scene.scenarios[index]

@@ -77,7 +77,7 @@ def approach(user: Record) -> float:
 
 @stage
 def fade(site: Site, users: Records, laid: Records, key: Key, draws: Stack, out: Records) -> None:
-    """Copy the laid paths with fresh gains: Rayleigh, but for a line-of-sight ray's random phase."""
+    """Copy the laid paths with fresh gains: Rayleigh, or a line-of-sight ray's random phase."""
     fill_gaussian(draws, key, 1.0)
     for user in range(len(users)):
         for index in range(laid.shape[1]):

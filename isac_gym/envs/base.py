@@ -16,10 +16,8 @@ Floats = NDArray[np.float64]
 Observation = NDArray[np.float32]
 
 
-def declare_spaces(
-    env: Any, config: Config, reward: str
-) -> tuple[gym.spaces.Box, gym.spaces.Discrete]:
-    """Give `env` its `config` and reward form, and return one cell's observation and action space."""
+def declare_spaces(env: Any, config: Config, reward: str) -> tuple[gym.Space[Any], gym.Space[Any]]:
+    """Give `env` its `config` and reward form. Returns one cell's observation and action space."""
     env.config = config
     env.vector_reward = check_choice("reward", reward, ("scalar", "vector")) == "vector"
     # A scalar env must not have these: morl-baselines would train on a broadcast scalar.

@@ -49,9 +49,9 @@ class WaveformVectorEnv(VectorEnv[Any, Any, Any], ABC):
 
     @abstractmethod
     def _play(self, actions: NDArray[np.int64], playing: Mask) -> tuple[Floats, Floats, Mask]:
-        """Play and advance those environments. New arrays of metrics (n, M), scores (n, 3) and ends (n,).
+        """Play and advance those environments.
 
-        The rows of the others are ignored.
+        Returns new arrays of metrics (n, M), scores (n, 3) and ends (n,). Other rows are ignored.
         """
 
     @abstractmethod

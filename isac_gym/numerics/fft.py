@@ -25,7 +25,7 @@ def ceil_log2(size: int) -> int:
 
 @stage
 def fft(source: Tile, out: Tile, size: int, twiddles: Twiddles, inverse: bool) -> None:
-    """out[k] = sum_n source[n] exp(-2 pi j k n / size), or with +j if inverse. Neither is scaled."""
+    """out[k] = sum_n source[n] exp(-2 pi j k n / size), or with +j if inverse. Not scaled."""
     bits = ceil_log2(size)
     # The inverse is the forward transform of the input read backwards.
     direction, wrap = (-1 if inverse else 1), size - 1

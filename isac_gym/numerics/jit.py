@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba import types
 from platformdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -39,24 +40,32 @@ def _cache_directory() -> Path:
 
 
 _CACHE = _cache_directory()
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(**options)(function)
+    # Numba would compile a callee again for every constant passed to it.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda args, kws: template([*map(types.unliteral, args)], kws)
+    return compiled
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and keep the result on disk where that is possible."""
+    """Compile a function that may allocate and that Python may call. Cached on disk if possible."""
     settings: Any = numba.config
     others_cache, settings.CACHE_DIR = settings.CACHE_DIR, str(_CACHE)
     try:
-        return numba.njit(cache=os.access(_CACHE, os.W_OK), **_OPTIONS)(function)
+        return _compile(function, cache=os.access(_CACHE, os.W_OK))
     finally:
         settings.CACHE_DIR = others_cache
 
 
-def inline(function: Function) -> Function:
-    """Compile a few operations that belong inside their caller's loop. Only kernels call it."""
-    return numba.njit(forceinline=True, _nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function)
-
-
 def stage(function: Function) -> Function:
-    """Compile a step of a kernel. It allocates nothing, so it skips Numba's reference counting."""
-    return numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function)
+    """Compile a step that only kernels call. It allocates nothing, so it counts no references."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True)
+
+
+def inline(function: Function) -> Function:
+    """Compile a stage that belongs inside its caller's loop."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)

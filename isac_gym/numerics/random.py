@@ -13,16 +13,23 @@ from isac_gym.numerics.jit import inline, stage
 from isac_gym.numerics.lanes import (
     WIDTH,
     Lanes,
+    from_bits,
     from_words,
+    imag,
     lane_index,
+    load,
     maximum,
+    pair,
+    real,
     sqrt,
     store,
+    to_bits,
     to_words,
 )
 from isac_gym.numerics.tiles import Tile
 
 Key = np.uint64
+_ROTATIONS = (13, 15, 26, 6, 17, 29, 16, 24)
 
 
 @inline
@@ -48,32 +55,66 @@ def normal(key: Key, position: int) -> float:
 
 
 @inline
-def _rounds(a: Lanes, b: Lanes, rotations: tuple[int, int, int, int]) -> tuple[Lanes, Lanes]:
-    for index in range(4):
-        a += b
-        b = ((b << rotations[index]) | (b >> (32 - rotations[index]))) ^ a
-    return a, b
+def _round(state: tuple[Lanes, Lanes], rotation: int) -> tuple[Lanes, Lanes]:
+    a, b = state
+    return a + b, ((b << rotation) | (b >> (32 - rotation))) ^ (a + b)
 
 
 @inline
-def random_words(key: Key, row: int) -> tuple[Lanes, Lanes]:
-    """64 random bits in each lane, from the counter (lane, row)."""
+def _rekey(state: tuple[Lanes, Lanes], first: int, second: int) -> tuple[Lanes, Lanes]:
+    return state[0] + first, state[1] + second
+
+
+@inline
+def _keep(tile: Tile, row: int, state: tuple[Lanes, Lanes]) -> None:
+    store(tile, row, pair(from_bits(state[0]), from_bits(state[1])))
+
+
+@stage
+def fill_words(tile: Tile, key: Key) -> None:
+    """64 random bits in each lane, from the counter (lane, row). `words` reads them.
+
+    A round waits for the one before, so four rows run side by side.
+    """
     k0, k1 = np.int64(key), np.int64(np.uint64(key) >> np.uint64(32))
-    k2 = k0 ^ k1 ^ 0x1BD11BDA
-    lanes = to_words(lane_index())
-    a, b = _rounds(lanes + k0, (lanes & 0) + (row + k1), (13, 15, 26, 6))
-    a, b = _rounds(a + k1, b + (k2 + 1), (17, 29, 16, 24))
-    a, b = _rounds(a + k2, b + (k0 + 2), (13, 15, 26, 6))
-    a, b = _rounds(a + k0, b + (k1 + 3), (17, 29, 16, 24))
-    a, b = _rounds(a + k1, b + (k2 + 4), (13, 15, 26, 6))
-    return a + k2, b + (k0 + 5)
+    keys = (k0, k1, k0 ^ k1 ^ 0x1BD11BDA)
+    first, second = to_words(lane_index()) + k0, to_words(real(0.0)) + k1
+    last = tile.size // (2 * WIDTH) - 1
+    for r0 in range(0, last + 1, 4):
+        r1, r2, r3 = min(r0 + 1, last), min(r0 + 2, last), min(r0 + 3, last)
+        s0, s1 = (first, second + r0), (first, second + r1)
+        s2, s3 = (first, second + r2), (first, second + r3)
+        for block in range(1, 6):
+            for turn in range(4):
+                bits = _ROTATIONS[(4 * block - 4 + turn) % 8]
+                s0, s1, s2, s3 = (
+                    _round(s0, bits),
+                    _round(s1, bits),
+                    _round(s2, bits),
+                    _round(s3, bits),
+                )
+            a, b = keys[block % 3], keys[(block + 1) % 3] + block
+            s0, s1, s2, s3 = _rekey(s0, a, b), _rekey(s1, a, b), _rekey(s2, a, b), _rekey(s3, a, b)
+        _keep(tile, r0, s0)
+        _keep(tile, r1, s1)
+        _keep(tile, r2, s2)
+        _keep(tile, r3, s3)
+
+
+@inline
+def words(tile: Tile, row: int) -> tuple[Lanes, Lanes]:
+    return to_bits(real(load(tile, row))), to_bits(imag(load(tile, row)))
 
 
 @stage
 def fill_gaussian(tile: Tile, key: Key, variance: float) -> None:
-    """Circular complex Gaussian noise, by Box and Muller's method."""
-    scale = -variance * math.log(2)
-    for row in range(tile.size // (2 * WIDTH)):
-        a, b = random_words(key, row)
+    """Circular complex Gaussian noise, by Box and Muller's method. Short loops overlap better."""
+    rows, scale = tile.size // (2 * WIDTH), -variance * math.log(2)
+    fill_words(tile, key)
+    for row in range(rows):
+        a, b = words(tile, row)
         level = (from_words(a >> 1) + 0.5) * 2.0**-31
-        store(tile, row, phasor(from_words(b) * 2.0**-32) * sqrt(maximum(log2(level) * scale, 0.0)))
+        store(tile, row, pair(maximum(log2(level) * scale, 0.0), from_words(b) * 2.0**-32))
+    for row in range(rows):
+        polar = load(tile, row)
+        store(tile, row, phasor(imag(polar)) * sqrt(real(polar)))

@@ -24,7 +24,9 @@ class Chain(NamedTuple):
 
 def chain(matrices: Sequence[NDArray[Any]]) -> Chain:
     """Store the nonzero entries of `matrices`, of which the first is applied first."""
-    shapes, columns, values = [], [np.zeros(0)], [np.zeros(0)]
+    shapes = []
+    columns: list[NDArray[Any]] = [np.zeros(0)]
+    values: list[NDArray[Any]] = [np.zeros(0)]
     for matrix in matrices:
         zero = np.abs(matrix) < _NEGLIGIBLE
         entries = int((~zero).sum(axis=1).max())

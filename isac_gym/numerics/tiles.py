@@ -1,7 +1,7 @@
 """Tiles: complex matrices stored for lanes, and the linear algebra on them.
 
-A tile is float32 (rows, 32): each row holds 16 real parts, then 16 imaginary parts. A matrix of more
-than 16 columns is a stack of tiles, (groups, rows, 32). In the physical layer a column is a block.
+A tile is float32 (rows, 32): each row holds 16 real parts, then 16 imaginary parts. A matrix of
+over 16 columns is a stack of tiles, (groups, rows, 32). In the physical layer a column is a block.
 """
 
 from typing import Any, TypeAlias

@@ -24,7 +24,7 @@ class Statistics(NamedTuple):
 def acquire(
     transmitter: Transmitter, paths: Records, bandwidth_hz: float, rays: Records
 ) -> Statistics:
-    """Fill `rays` with the paths as seen after locking to the first arrival and the mean Doppler."""
+    """Fill `rays` with the paths as seen after locking to the first arrival and mean Doppler."""
     size = transmitter.samples
     mean_doppler_hz, spread_hz = mean_and_spread(paths["doppler_hz"], paths["power"])
     first_s = math.inf

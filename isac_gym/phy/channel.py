@@ -39,7 +39,7 @@ def block_gains(ray: Record, group: int, block_period: float, time: float) -> La
 def _follow(
     signal: Signal, rays: Records, index: int, group: int, block_period: float, start: int
 ) -> tuple[int, Lanes, Lanes]:
-    """The row at which a ray's delayed signal begins, its gain at `start`, and the gain's turn each sample."""
+    """The first row of a ray's delayed signal, its gain at `start`, and its turn a sample."""
     ray = rays[min(index, len(rays) - 1)]
     back = whole_samples(ray["delay"])
     copy = (back * PHASES - ray["delay"]) * (len(signal.samples) // PHASES) + group

@@ -53,7 +53,7 @@ def build_costs(layout: Layout, config: Config) -> Costs:
 
 @inline
 def latency_s(costs: Costs, bandwidth_hz: float, rate_bps: float) -> float:
-    """Buffering, a packet at the user's rate, and processing. A packet is dropped after an interval."""
+    """Buffering, processing and a packet at the user's rate; at most one interval."""
     waiting = costs.buffered_samples / bandwidth_hz + costs.multiplies / _MULTIPLIES_PER_S
     return min(waiting + _PACKET_BITS / max(rate_bps, 1e-9), costs.interval_s)
 

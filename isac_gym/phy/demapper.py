@@ -41,7 +41,7 @@ def _bit_errors(position: Lanes, sent: Lanes, count: int) -> Lanes:
 
 @inline
 def _likelihoods(position: Lanes, sent: Lanes, count: int, sharpness: Lanes) -> tuple[Lanes, Lanes]:
-    """On one axis, relative to the nearest level: the summed likelihood, and -log2 of the sent one's."""
+    """On one axis, over the nearest level's likelihood: all levels' sum, and -log2 the sent's."""
     decided = _decide(position, count)
     twice = (position - decided) * 2.0
     total = real(0.0)

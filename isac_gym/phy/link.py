@@ -85,7 +85,7 @@ def receive(
     key: Key,
     buffers: Buffers,
 ) -> tuple[float, float]:
-    """Send `signal` over `rays`. Returns the bit error rate and the information in bits a symbol."""
+    """Send `signal` over `rays`. Returns the BER, and the information in bits a symbol."""
     size, groups = transmitter.samples, len(buffers.samples)
     fill_gaussian(buffers.samples, key, 1 / snr)
     propagate(signal, rays, float(size + transmitter.cp), buffers.samples, size)

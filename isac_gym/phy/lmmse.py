@@ -1,6 +1,6 @@
 """The LMMSE equaliser for a channel that changes within a block: one banded solve in time."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,10 +40,10 @@ class TapFit(NamedTuple):
 
 
 def build_tap_fit(layout: Layout, windows: NDArray[np.float64]) -> TapFit:
-    fits = [np.zeros((0, layout.grid.occupied))]
+    fits: list[NDArray[Any]] = [np.zeros((0, layout.grid.occupied))]
     for window in windows:
         taps = min(int(np.ceil(window)) + 2 * _MARGIN + 1, layout.grid.samples)
-        responses = steering(layout, np.arange(taps) - float(_MARGIN))
+        responses = steering(layout, np.arange(-_MARGIN, taps - _MARGIN, dtype=np.float64))
         ridge = 1e-5 * layout.grid.samples * np.eye(taps)
         fits.append(np.linalg.solve(responses.conj().T @ responses + ridge, responses.conj().T))
     return TapFit(

@@ -95,7 +95,7 @@ def serve(
     buffers: Buffers,
     links: NDArray[np.float64],
 ) -> None:
-    """Send a frame to each user of positive SNR, and add its BER and bits a symbol to `links[user]`.
+    """Send a frame to each user of positive SNR, and add its BER and information to `links`.
 
     Users of one modulation share a transmit frame; each has its own channel and noise.
     `fixed_bits`, unless 0, replaces the modulation rule.

@@ -31,7 +31,7 @@ def block_powers(transmitter: Transmitter, signal: Signal, out: Stack) -> None:
 
 @stage
 def papr_db(powers: NDArray[np.complex128]) -> float:
-    """From each block's peak + j mean: the peak that one block in ten exceeds, over the mean of all."""
+    """From each block's peak + j mean: the peak that a tenth exceed, over the mean of all."""
     mean, peak = 0.0, math.inf
     for block in powers:
         mean += block.imag / len(powers)

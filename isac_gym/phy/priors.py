@@ -1,8 +1,8 @@
 """Tables for the two-dimensional Wiener channel estimator.
 
 The receiver knows its long-term statistics, not its paths. It assumes delays spread evenly over a
-window and a Laplacian Doppler spectrum, and picks the tabulated window and spread that suit it. With
-such a separable prior the estimator is diagonal in the eigenvectors of the two axes.
+window and a Laplacian Doppler spectrum, and picks the tabulated window and spread that suit it.
+With such a separable prior the estimator is diagonal in the eigenvectors of the two axes.
 """
 
 from typing import NamedTuple

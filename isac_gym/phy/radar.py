@@ -1,12 +1,12 @@
 """Echoes (eq. 5), range compression and the Doppler transform.
 
 The radar listens to one block, a pulse, in every `stride` of a continuous transmission. Each pulse
-is simulated with the blocks on either side of it, which late and early echoes bring into its window.
+is simulated with the blocks on either side of it, which other echoes bring into its window.
 """
 
 import cmath
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,7 +68,7 @@ def build_radar(layout: Layout, config: Config) -> Radar:
     )
     static = np.outer(taper / taper.sum(), transform.sum(axis=0))
 
-    def by_lane(matrix: NDArray[np.complex128]) -> Stack:
+    def by_lane(matrix: NDArray[Any]) -> Stack:
         by_frame = matrix.reshape(frames, grid.blocks, bins)
         return pack(np.pad(by_frame, [(0, 0), (0, -grid.blocks % WIDTH), (0, 0)]).reshape(-1, bins))
 
@@ -169,7 +169,7 @@ def _design_filter(
     result: Scan,
     by_block: Tile,
 ) -> None:
-    """The spectrum of what the echoes are correlated with. Row 1 of `by_block` gets each pulse's gain."""
+    """The spectrum of what the echoes are correlated with. Row 1 of `by_block` gets its gain."""
     size, twiddles = transmitter.samples, transmitter.twiddles
     fft(sent, out, size, twiddles, False)
     gain = real(0.0)

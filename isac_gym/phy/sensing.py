@@ -188,7 +188,7 @@ def _sidelobe_db(coverage: Coverage, seen: Dwell, bandwidth_hz: float) -> float:
 
 @stage
 def _clutter_db(seen: Dwell, bandwidth_hz: float) -> float:
-    """Clutter and noise over the targets' echo in the 3 by 3 bins at each target, averaged in dB."""
+    """Clutter and noise over the targets' echo in 3 by 3 bins at each target, averaged in dB."""
     total, targets = 0.0, 0
     for index in range(len(seen.reflectors)):
         if seen.reflectors[index]["kind"] == TARGET:

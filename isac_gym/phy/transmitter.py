@@ -19,7 +19,7 @@ from isac_gym.numerics.lanes import (
     roll_up,
     store,
 )
-from isac_gym.numerics.random import Key, random_words
+from isac_gym.numerics.random import Key, fill_words, words
 from isac_gym.numerics.sparse import Chain, apply_chain, chain
 from isac_gym.numerics.tiles import Stack, clear, get, mix_columns, new_stack, pack, put
 from isac_gym.phy.layout import Layout
@@ -96,7 +96,7 @@ def constellation(bits: int) -> tuple[int, float]:
 
 @kernel
 def transmit(transmitter: Transmitter, bits: int, key: Key, lead: int, tail: int) -> Signal:
-    """A frame of random data, from `lead` samples before each block's time 0 to `tail` after its end."""
+    """A frame of random data, with `lead` samples before each block and `tail` after it."""
     groups, size = len(transmitter.block_roles), transmitter.samples
     lead = max(lead, transmitter.cp)
     levels = new_stack(groups, transmitter.symbols)
@@ -116,12 +116,13 @@ def _draw_symbols(
 ) -> None:
     count, spacing = constellation(bits)
     centre, symbols = (count - 1) / 2, transmitter.symbols
+    fill_words(levels, key)
     across = transmitter.block_spreading.size > 0
     mapped, other = (spare, spread) if across else (spread, spare)
     for group in range(len(levels)):
         scale = real(load(transmitter.block_roles[group], 0)) * spacing
         for row in range(symbols):
-            a, b = random_words(key, group * symbols + row)
+            a, b = words(levels[group], row)
             level = pair(from_words(a & (count - 1)), from_words(b & (count - 1)))
             store(levels[group], row, level)
             store(mapped[group], row, (level - pair(centre, centre)) * scale)

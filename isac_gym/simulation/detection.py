@@ -29,13 +29,22 @@ _SINC_BINS = 8
 
 def detection_metrics(plan: Plan, scene: Scene, cell: int, config: Config) -> NDArray[np.float64]:
     """DETECTION_METRICS on the dwells that the step's other sensing metrics come from."""
-    scenario, snr = scene.scenarios[cell], scene.snr[cell]
-    frames = []
-    for frame, reflectors in enumerate(scene.reflectors[cell]):
-        key = np.uint64(radar_key(scene.keys[cell], frame))
-        seen = dwell(plan.transmitter, plan.radar, plan.coverage, scenario, snr, reflectors, key)
-        frames.append(detect(plan, seen, scenario[BANDWIDTH], config.false_alarm_rate))
-    return np.mean(frames, axis=0)
+    bandwidth_hz, frames = scene.scenarios[cell, BANDWIDTH], range(config.frames_per_step)
+    dwells = (step_dwell(plan, scene, cell, frame) for frame in frames)
+    return np.mean([detect(plan, d, bandwidth_hz, config.false_alarm_rate) for d in dwells], axis=0)
+
+
+def step_dwell(plan: Plan, scene: Scene, cell: int, frame: int) -> Dwell:
+    """The dwell that `measure` makes in this cell and frame, made again."""
+    return dwell(
+        plan.transmitter,
+        plan.radar,
+        plan.coverage,
+        scene.scenarios[cell],
+        scene.snr[cell],
+        scene.reflectors[cell, frame],
+        np.uint64(radar_key(scene.keys[cell], frame)),
+    )
 
 
 def detect(

@@ -35,7 +35,7 @@ class Simulator:
     def play_into(
         self, out: NDArray[np.float64], scene: Scene, action: int, first: int, end: int
     ) -> None:
-        """Write one waveform's metrics in the cells from `first` up to `end` to those rows of `out`."""
+        """Fill the rows of `out` from `first` up to `end` with those cells' metrics."""
         measure(self.plans[action], scene, first, end, out)
         if self.config.detection:
             from isac_gym.simulation.detection import detection_metrics  # It loads SciPy.

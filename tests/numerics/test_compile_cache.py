@@ -1,0 +1,37 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import isac_gym
+
+PROGRAM = """
+import numpy as np
+from isac_gym.simulation import sample_scenarios
+print(sample_scenarios([1])[0, 3])
+"""
+
+
+def test_an_edited_callee_is_recompiled_and_the_install_is_never_written(tmp_path):
+    package = tmp_path / "site" / "isac_gym"
+    shutil.copytree(
+        Path(isac_gym.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__")
+    )
+
+    def run(cache):
+        settings = {"NUMBA_CACHE_DIR": str(cache), "PYTHONDONTWRITEBYTECODE": "1"}
+        command = [sys.executable, "-c", PROGRAM]
+        return float(
+            subprocess.check_output(command, env=os.environ | settings, cwd=package.parent)
+        )
+
+    installed = sorted(package.rglob("*"))
+    first = run(tmp_path / "cache")
+    assert list((tmp_path / "cache").rglob("*.nbi"))
+    callee = package / "numerics" / "random.py"
+    callee.write_text(callee.read_text().replace("branch + 1", "branch + 2"))
+    edited = run(tmp_path / "cache")
+    assert edited != first
+    assert run(callee / "not-a-directory") == edited
+    assert sorted(package.rglob("*")) == installed
