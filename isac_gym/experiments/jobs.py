@@ -5,6 +5,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import closing
 from functools import partial
 from itertools import islice
@@ -23,6 +24,10 @@ Result = TypeVar("Result")
 MAX_WORKERS = 1024
 
 
+class WorkerKilled(OSError, BrokenExecutor):
+    """A worker process on this machine died, which ends the run."""
+
+
 def run_jobs(
     function: Callable[[Job], Result],
     jobs: Sequence[Job],
@@ -34,7 +39,7 @@ def run_jobs(
 
     Jobs run on `workers` processes of one thread each (default: one a core; with 1, in this
     process), or on the Dask cluster at `scheduler`. Jobs and results travel by cloudpickle, so no
-    disk is shared. A job may run twice if its worker dies, and an exception in one ends the run.
+    disk is shared. Dask runs a job again if its worker dies. An exception in a job ends the run.
     With a `description`, a terminal shows a progress bar.
     """
     workers = joblib.cpu_count() if workers is None else workers
@@ -68,6 +73,10 @@ def _locally(calls: Iterator[Callable[[], Any]], workers: int) -> Generator[Any,
     try:
         for result in results:  # noqa: UP028 - `yield from` would close it outside the filter.
             yield result
+    except BrokenExecutor as error:
+        raise WorkerKilled(
+            "a worker was killed, perhaps for lack of memory; the same command resumes"
+        ) from error
     finally:
         # After Ctrl-C or an error, joblib's advice about cancelled jobs only hides the cause.
         with warnings.catch_warnings(action="ignore"):
@@ -88,7 +97,7 @@ def _end_with_parent() -> None:
 
 def _on_dask(calls: Iterator[Callable[[], Any]], scheduler: str) -> Generator[Any, None, None]:
     try:
-        from distributed import Client, as_completed
+        from distributed import Client, KilledWorker, as_completed
     except ImportError:
         raise ValueError('a scheduler needs Dask: pip install "isac-gym[dask]"') from None
     with Client(scheduler, set_as_default=False) as client:
@@ -99,4 +108,7 @@ def _on_dask(calls: Iterator[Callable[[], Any]], scheduler: str) -> Generator[An
             running.update(client.submit(call, pure=False) for call in islice(calls, max(room, 0)))
             if running.is_empty():
                 return
-            yield next(running).result()
+            try:
+                yield next(running).result()
+            except (CancelledError, KilledWorker) as error:
+                raise OSError(f"the Dask cluster gave up a job: {error}") from error

@@ -80,6 +80,11 @@ def test_a_jobs_error_reaches_the_caller():
         list(run_jobs(int, ["1", "2", "three"], workers=2))
 
 
+def test_a_dead_local_worker_is_reported():
+    with pytest.raises(OSError, match="a worker was killed"):
+        list(run_jobs(os._exit, [1, 1], workers=2))
+
+
 @pytest.mark.filterwarnings("error")
 def test_stopping_early_is_quiet():
     results = run_jobs(time.sleep, [0, 0, 5, 5], workers=2)
