@@ -4,18 +4,16 @@ python benchmarks/recordings.py [--scenarios 20000 200000]
 """
 
 import argparse
-import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import command
 import gymnasium as gym
 import numpy as np
-import psutil
 
 from isac_gym.experiments.datasets import episode_dataset, join_recordings
 
@@ -49,18 +47,10 @@ def report_rate(name: str, measure: Any, env: Any) -> None:
 
 
 def report_dataset(scenarios: int) -> None:
-    """Runs the command as a user would, and samples the resident memory of all its processes."""
     with TemporaryDirectory() as directory:
         path = Path(directory, "dataset.parquet")
-        command = [Path(sys.executable).with_name("isac-gym"), "dataset", "--out", path]
-        peak_bytes, start = 0, time.perf_counter()
-        process = psutil.Popen([*command, "--scenarios", str(scenarios)], stdout=DEVNULL)
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                family = [process, *process.children(recursive=True)]
-                peak_bytes = max(peak_bytes, sum(each.memory_info().rss for each in family))
-            time.sleep(0.05)
-        seconds = time.perf_counter() - start
+        arguments = "dataset", "--scenarios", scenarios, "--out", path
+        seconds, peak_bytes = command.measure(*arguments, stdout=DEVNULL)
         print(
             f"dataset, {scenarios:>9,} scenarios: {seconds:6.1f} s, "
             f"peak memory {peak_bytes / 1e6:.0f} MB, file {path.stat().st_size / 1e6:.0f} MB"
