@@ -20,6 +20,7 @@ _LAZY = {
     "evaluate": "isac_gym.experiments.evaluation",
     "held_out_episodes": "isac_gym.experiments.evaluation",
     "load_agent": "isac_gym.experiments.saved_agents",
+    "measure_ber": "isac_gym.experiments.radio.link",
 }
 
 __all__ = [
@@ -46,7 +47,9 @@ __all__ = [
     "evaluate",
     "held_out_episodes",
     "load_agent",
+    "measure_ber",
     "pareto_mask",
+    "plots",
     "simulate",
 ]
 
@@ -68,6 +71,8 @@ for _id, (_single, _vector) in _ENVIRONMENTS.items():
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plots":
+        return import_module("isac_gym.plots")
     if name not in _LAZY:
         raise AttributeError(f"module 'isac_gym' has no attribute {name!r}")
     return getattr(import_module(_LAZY[name]), name)

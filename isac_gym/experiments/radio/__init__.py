@@ -1,0 +1,1 @@
+"""One link, one transmitter or one radar on a test bench, run by the environment's kernels."""

@@ -1,0 +1,60 @@
+"""The textbook channels of a link-level simulation."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from isac_gym.cell.tables import Profile, tdl_profile
+from isac_gym.checks import check_choice, check_number, settle
+from isac_gym.config.config import CHANNELS
+from isac_gym.scenario import LIMITS
+from isac_gym.scene import PATH, Records
+
+#: Enough for each tap to have Jakes's Doppler spectrum.
+RAYS_PER_TAP = 20
+#: TR 38.901, section 7.7.2: the line-of-sight ray's share of the largest Doppler shift.
+_LINE_OF_SIGHT_SHIFT = 0.7
+
+
+@dataclass(frozen=True)
+class Channel:
+    """`profile` is "AWGN", flat "Rayleigh" or "TDL-A" to "TDL-E". The mean gain is 1."""
+
+    profile: str = "TDL-C"
+    delay_spread_s: float = 100e-9
+    max_doppler_hz: float = 0.0
+    bandwidth_hz: float = 3.84e6
+    whole_sample_delays: bool = False
+
+    def __post_init__(self) -> None:
+        limits = LIMITS | {"max_doppler_hz": LIMITS["doppler_spread_hz"]}
+        for name in ("delay_spread_s", "max_doppler_hz", "bandwidth_hz"):
+            settle(self, **{name: check_number(name, getattr(self, name), *limits[name])})
+        settle(self, profile=check_choice("channel", self.profile, ("AWGN", "Rayleigh", *CHANNELS)))
+
+    @cached_property
+    def _taps(self) -> Profile:
+        if self.profile in CHANNELS:
+            return tdl_profile(self.profile)
+        return Profile(np.zeros(1), np.ones(1), line_of_sight=self.profile == "AWGN")
+
+    def draw(self, generator: np.random.Generator, count: int) -> Records:
+        """Independent draws of the paths, (count, paths).
+
+        A tap's rays have Gaussian gains and arrive from evenly spaced angles, turned at random.
+        """
+        taps, rays = self._taps, RAYS_PER_TAP if self.max_doppler_hz else 1
+        delays_s = taps.delays * self.delay_spread_s
+        if self.whole_sample_delays:
+            delays_s = np.rint(delays_s * self.bandwidth_hz) / self.bandwidth_hz
+        paths = np.empty((count, len(delays_s), rays), PATH)
+        paths["delay_s"], paths["power"] = delays_s[:, None], taps.powers[:, None] / rays
+        angles = 2 * np.pi * (np.arange(rays) + generator.random((count, len(delays_s), 1))) / rays
+        paths["doppler_hz"] = self.max_doppler_hz * np.cos(angles)
+        gains = generator.standard_normal((*paths.shape, 2)).view(complex)[..., 0]
+        paths["gain"] = gains * np.sqrt(paths["power"] / 2)
+        if taps.line_of_sight:
+            paths["gain"][:, 0] = np.sqrt(taps.powers[0]) / rays
+            paths["doppler_hz"][:, 0] = _LINE_OF_SIGHT_SHIFT * self.max_doppler_hz
+        return paths.reshape(count, -1)

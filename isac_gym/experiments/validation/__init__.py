@@ -1,0 +1,1 @@
+"""`isac-gym validate`: the simulator measured against theory and reference figures."""

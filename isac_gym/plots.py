@@ -1,0 +1,178 @@
+"""Radio plots, one call each. Each returns a matplotlib `Figure`; save it with `savefig`.
+
+A waveform is a name, a variant such as "ofdm(cp=32)", or a waveform object.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy.signal import welch
+
+from isac_gym.checks import check_count, check_number, check_seed
+from isac_gym.config import Config, Grid
+from isac_gym.experiments.radio.fading import Channel
+from isac_gym.experiments.radio.link import Link, measure_ber
+from isac_gym.experiments.radio.radar import block_powers, cell_dwell
+from isac_gym.experiments.radio.signal import ambiguity_db, transmitted
+from isac_gym.phy.papr import OVERSAMPLING
+from isac_gym.scenario import LIMITS, SPEED_OF_LIGHT_MPS, Scenario, as_scenario
+from isac_gym.scene import CLUTTER, TARGET
+from isac_gym.simulation import next_episode_seed
+from isac_gym.simulation.detection import radar_image
+from isac_gym.viz.radio import draw_constellation, draw_lines, draw_map
+from isac_gym.viz.style import waveform_label
+
+__all__ = ["ambiguity", "ber", "constellation", "papr_ccdf", "range_doppler", "spectrum"]
+
+AnyGrid = Grid | Mapping[str, int]
+_GRID = Grid()
+_CELL = Scenario(0.1, 0.7, 0.2, 20, 50e-9, 1000, 80e6, 40)
+
+
+def constellation(
+    waveform: Any,
+    modulation: str = "qpsk",
+    snr_db: float = 20.0,
+    channel: str = Channel.profile,
+    *,
+    csi: str = "perfect",
+    equalizer: str = "one-tap",
+    grid: AnyGrid = _GRID,
+    frames: int = 4,
+    seed: int = 0,
+    **fading: Any,
+) -> Figure:
+    """The equalised symbols of a few frames. The arguments are those of `measure_ber`."""
+    link = Link(waveform, modulation, csi, equalizer=equalizer, grid=grid)
+    medium, generator = Channel(channel, **fading), _generator(seed)
+    snr_db = check_number("snr_db", snr_db, *LIMITS["snr_db"])
+    received, sent = [], []
+    for paths in medium.draw(generator, check_count("frames", frames, 1, 1000)):
+        key = next_episode_seed(generator)
+        received.append(link.capture(paths, snr_db, medium.bandwidth_hz, key).symbols)
+        sent.append(link.sent(key).symbols.round(2))
+    title = f"{_label(waveform)}, {medium.profile}, {snr_db:g} dB"
+    return draw_constellation(np.ravel(received), np.unique(sent), title)
+
+
+def spectrum(
+    waveforms: Any = Config.waveforms,
+    modulation: str = "qpsk",
+    *,
+    grid: AnyGrid = _GRID,
+    frames: int = 50,
+    seed: int = 0,
+) -> Figure:
+    """The power spectral density of one waveform or several. No filter follows the modulator."""
+    lines, frames = {}, check_count("frames", frames, 1, 1000)
+    for name, waveform in _named(waveforms).items():
+        stream = transmitted(waveform, modulation, frames, _generator(seed), grid=grid)
+        frequencies, density = welch(
+            stream,
+            OVERSAMPLING,
+            nperseg=min(1024, len(stream)),
+            detrend=False,
+            return_onesided=False,
+        )
+        lines[name] = np.fft.fftshift(frequencies), 10 * np.log10(np.fft.fftshift(density))
+    return draw_lines(
+        lines,
+        xlabel="Frequency / bandwidth",
+        ylabel="Power spectral density (dB)",
+        xlim=(-1.25, 1.25),
+        ylim=(-50, 10),
+    )
+
+
+def papr_ccdf(
+    waveforms: Any = Config.waveforms,
+    modulation: str = "qpsk",
+    *,
+    grid: AnyGrid = _GRID,
+    blocks: int = 50_000,
+    seed: int = 0,
+) -> Figure:
+    """The share of blocks, pilots included, whose peak is so far above the mean power."""
+    lines, blocks = {}, check_count("blocks", blocks, 100, 10**7)
+    shares = np.geomspace(1, 10 / blocks, 200)
+    for name, waveform in _named(waveforms).items():
+        powers = block_powers(waveform, modulation, blocks, _generator(seed), grid=grid)
+        peaks = np.quantile(powers.real, 1 - shares)
+        lines[name] = 10 * np.log10(peaks / powers.imag.mean()), shares
+    return draw_lines(lines, xlabel="PAPR (dB)", ylabel="Share of blocks above", yscale="log")
+
+
+def ambiguity(
+    waveform: Any,
+    modulation: str = "qpsk",
+    *,
+    grid: AnyGrid = _GRID,
+    max_delay_samples: int = 24,
+    seed: int = 0,
+) -> Figure:
+    """The ambiguity function of one frame, with no window."""
+    lags = OVERSAMPLING * check_count("max_delay_samples", max_delay_samples, 1, 4096)
+    stream = transmitted(waveform, modulation, 1, _generator(seed), grid=grid)
+    spacings, samples = np.linspace(-2, 2, 321), Config().replace(grid=grid).grid.samples
+    return draw_map(
+        np.arange(-lags, lags + 1) / OVERSAMPLING,
+        spacings,
+        ambiguity_db(stream, lags, spacings / (samples * OVERSAMPLING)),
+        title=f"Ambiguity function of {_label(waveform)}",
+        xlabel="Delay (samples)",
+        ylabel="Doppler / subcarrier spacing",
+    )
+
+
+def range_doppler(
+    waveform: Any, scenario: Any = _CELL, seed: int = 0, config: Config | None = None
+) -> Figure:
+    """What the radar sees in `simulate(scenario, seed, config)`, and where the reflectors are."""
+    plan, seen = cell_dwell(scenario, seed, (config or Config()).replace(waveforms=(waveform,)))
+    power = np.abs(np.fft.fftshift(radar_image(seen), axes=1).T) ** 2
+    bandwidth_hz = as_scenario(getattr(scenario, "scenario", scenario)).bandwidth_hz
+    to_m, to_mps = SPEED_OF_LIGHT_MPS / 2, plan.coverage.wavelength_m / 2
+    truth, kinds = seen.reflectors, seen.reflectors["kind"]
+    places = np.column_stack([truth["delay_s"] * to_m, truth["doppler_hz"] * to_mps])
+    return draw_map(
+        np.arange(power.shape[1]) / bandwidth_hz * to_m,
+        np.fft.fftshift(np.fft.fftfreq(len(power), seen.pulse_interval_s)) * to_mps,
+        10 * np.log10(np.maximum(power / power.max(), 1e-20)),
+        {"targets": places[kinds == TARGET], "clutter": places[kinds == CLUTTER]},
+        title=f"Range-Doppler map of {_label(waveform)}",
+        xlabel="Range (m)",
+        ylabel="Speed towards the base station (m/s)",
+    )
+
+
+def ber(
+    waveforms: Any = ("ofdm", "ocdm", "otfs", "sc"),
+    modulation: str = "qpsk",
+    snr_db: Sequence[float] = (0, 5, 10, 15, 20, 25),
+    channel: str = Channel.profile,
+    **options: Any,
+) -> Figure:
+    """BER against SNR. `options` go to `measure_ber`. Points with no errors are left out."""
+    lines, snrs_db = {}, np.atleast_1d(snr_db)
+    for name, waveform in _named(waveforms).items():
+        rates = np.array(
+            [measure_ber(waveform, modulation, s, channel, **options) for s in snrs_db]
+        )
+        lines[name] = snrs_db[rates > 0], rates[rates > 0]
+    title = f"{modulation.upper()}, {Channel(channel).profile}"
+    return draw_lines(lines, "o", title=title, xlabel="SNR (dB)", ylabel="BER", yscale="log")
+
+
+def _named(waveforms: Any) -> dict[str, Any]:
+    config = Config(waveforms=waveforms)
+    return dict(zip(config.waveform_names, config.waveforms, strict=True))
+
+
+def _label(waveform: Any) -> str:
+    return waveform_label(*_named((waveform,)))
+
+
+def _generator(seed: int) -> np.random.Generator:
+    return np.random.default_rng(check_seed(seed))
