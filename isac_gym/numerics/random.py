@@ -61,7 +61,7 @@ def _round(state: tuple[Lanes, Lanes], rotation: int) -> tuple[Lanes, Lanes]:
 
 
 @inline
-def _rekey(state: tuple[Lanes, Lanes], first: int, second: int) -> tuple[Lanes, Lanes]:
+def _rekey(state: tuple[Lanes, Lanes], first: Lanes, second: Lanes) -> tuple[Lanes, Lanes]:
     return state[0] + first, state[1] + second
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from isac_gym.numerics.jit import stage
 from isac_gym.numerics.lanes import load, multiply_add, pair, store
@@ -22,18 +23,26 @@ class Chain(NamedTuple):
     values: NDArray[np.complex64]
 
 
-def chain(matrices: Sequence[NDArray[Any]]) -> Chain:
+def sparse(matrix: Any) -> csr_array:
+    """A dense or sparse matrix without its negligible entries."""
+    kept = csr_array(matrix, dtype=complex, copy=True)
+    kept.data[np.abs(kept.data) < _NEGLIGIBLE] = 0
+    kept.eliminate_zeros()
+    return kept
+
+
+def chain(matrices: Sequence[Any]) -> Chain:
     """Store the nonzero entries of `matrices`, of which the first is applied first."""
     shapes = []
     columns: list[NDArray[Any]] = [np.zeros(0)]
     values: list[NDArray[Any]] = [np.zeros(0)]
-    for matrix in matrices:
-        zero = np.abs(matrix) < _NEGLIGIBLE
-        entries = int((~zero).sum(axis=1).max())
-        kept = np.argsort(zero, axis=1, kind="stable")[:, :entries]
-        shapes.append(kept.shape)
-        columns.append(kept.ravel())
-        values.append(np.take_along_axis(matrix, kept, axis=1).ravel())
+    for matrix in map(sparse, matrices):
+        counts = np.diff(matrix.indptr)
+        used = np.arange(counts.max()) < counts[:, None]
+        shapes.append(used.shape)
+        for stored, entries in ((columns, matrix.indices), (values, matrix.data)):
+            stored.append(np.zeros(used.size, entries.dtype))
+            stored[-1][used.ravel()] = entries
     return Chain(
         np.array(shapes, np.int64).reshape(-1, 2),
         np.concatenate(columns).astype(np.uint32),

@@ -37,7 +37,7 @@ def build_costs(layout: Layout, config: Config) -> Costs:
     else:
         buffered = 2 * grid.blocks
     transforms = grid.samples * math.log2(grid.samples) / 2 + layout.in_band.sum()
-    spreading = sum(np.count_nonzero(np.abs(factor) > 1e-9) for factor in layout.spreading)
+    spreading = sum(factor.nnz for factor in layout.spreading)
     across = 0 if layout.block_spreading is None else layout.symbols * grid.blocks
     multiplies = 2 * (grid.blocks * (transforms + across) + len(data) * spreading)
     period = grid.samples + grid.cp

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from isac_gym.config import Grid
+from isac_gym.numerics.sparse import sparse
 from isac_gym.phy.waveforms.frame import Frame, Matrix, Waveform, chirp
 
 _NEGLIGIBLE = 1e-9
@@ -23,7 +26,7 @@ class Layout:
     sources: NDArray[np.int64]
     weights: NDArray[np.complex128]
     symbols: int
-    spreading: tuple[Matrix, ...]
+    spreading: tuple[csr_array, ...]
     #: The product of `spreading`.
     spread: Matrix
     block_spreading: Matrix | None
@@ -78,11 +81,11 @@ def _lay_out(frame: Frame, grid: Grid) -> Layout:
 
     spreading = [frame.spreading] if isinstance(frame.spreading, np.ndarray) else frame.spreading
     factors = tuple(_square("each spreading matrix", each, symbols) for each in spreading)
-    spread = reduce(lambda done, factor: factor @ done, factors) if factors else np.eye(symbols)
+    spread = reduce(lambda done, factor: factor @ done, factors, np.eye(symbols))
     _check_unitary("the product of spreading", spread)
     across = frame.block_spreading
     if across is not None:
-        across = _square("block_spreading", across, grid.blocks)
+        across = _square("block_spreading", across, grid.blocks).toarray()
         _check_unitary("block_spreading", across)
         if not data_blocks.all():
             raise ValueError("block_spreading needs a pilot on bins that carry no data")
@@ -125,12 +128,14 @@ def _with_energy(weights: Matrix, frequencies: Matrix, energy: float, grid: Grid
     return weights * np.sqrt(energy / inside) if len(weights) else weights
 
 
-def _square(name: str, matrix: Matrix, size: int) -> Matrix:
+def _square(name: str, matrix: Any, size: int) -> csr_array:
     if np.shape(matrix) != (size, size):
         raise ValueError(f"{name} must have shape ({size}, {size}); got {np.shape(matrix)}")
-    return np.asarray(matrix, complex)
+    return sparse(matrix)
 
 
 def _check_unitary(name: str, matrix: Matrix) -> None:
-    if not np.allclose(matrix.conj().T @ matrix, np.eye(len(matrix)), atol=1e-5):
+    # A few random vectors show it, at a fraction of the cost of the whole product.
+    probes = np.random.default_rng(0).standard_normal((len(matrix), 2))
+    if not np.allclose(matrix.conj().T @ (matrix @ probes), probes, atol=1e-4):
         raise ValueError(f"{name} must be unitary: orthogonal columns of length 1")

@@ -41,9 +41,10 @@ def identity(waveform: str | Waveform, config: Config) -> str:
     if isinstance(waveform, str):
         return waveform
     layout = lay_out(waveform, config.grid)
-    digest = hashlib.sha256(f"{layout.grid}{layout.max_bits_per_symbol}".encode())
+    entries = [factor.nnz for factor in layout.spreading]
+    digest = hashlib.sha256(f"{layout.grid}{layout.max_bits_per_symbol}{entries}".encode())
     across = [] if layout.block_spreading is None else [layout.block_spreading]
-    for array in (layout.frequencies, layout.sources, layout.weights, *layout.spreading, *across):
+    for array in (layout.frequencies, layout.sources, layout.weights, layout.spread, *across):
         # Rounded, so that machines whose libraries differ in the last bit agree.
         digest.update((np.round(array, 6) + 0.0).tobytes())
     return f"{waveform.name}:{digest.hexdigest()}"

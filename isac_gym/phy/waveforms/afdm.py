@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import diags_array
 
 from isac_gym.checks import check_count
 from isac_gym.config import Grid
@@ -24,6 +25,8 @@ class AFDM(BuiltIn):
         size = grid.occupied
         c1 = (2 * check_count("doppler_bins", self.doppler_bins, 0, size // 2) + 1) / (2 * size)
         c2 = 1 / (2 * np.pi * size)  # any small irrational number will do
-        first, second = (np.diag(np.exp(2j * np.pi * c * np.arange(size) ** 2)) for c in (c2, c1))
+        first, second = (
+            diags_array(np.exp(2j * np.pi * c * np.arange(size) ** 2)) for c in (c2, c1)
+        )
         to_time = [first, *dft_factors(size, inverse=True), second]
         return Frame(spreading=to_time + dft_factors(size))

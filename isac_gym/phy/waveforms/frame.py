@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from isac_gym.config import Grid
 
@@ -27,9 +28,9 @@ class Frame:
     #: (rows, M), at most one nonzero a row: the bins that carry each spread symbol.
     #: By default, one occupied bin each, in order.
     shaping: Matrix | None = None
-    #: (M, M) matrices whose product is unitary; the first acts first. Their nonzero entries are
-    #: counted as operations, so use `dft_factors` for a DFT.
-    spreading: Sequence[Matrix] = ()
+    #: (M, M) matrices, dense or sparse, whose product is unitary; the first acts first. Their
+    #: nonzero entries are counted as operations, so use `dft_factors` for a DFT.
+    spreading: Sequence[Matrix | sparse.sparray] = ()
     #: Unitary (blocks, blocks), for a waveform whose symbols span the frame.
     block_spreading: Matrix | None = None
     #: The pilot's spectrum. By default a chirp across the occupied bins. If it uses only bins that
@@ -62,16 +63,17 @@ def dft_matrix(size: int) -> Matrix:
     return np.fft.fft(np.eye(size), norm="ortho")
 
 
-def dft_factors(size: int, inverse: bool = False) -> list[Matrix]:
+def dft_factors(size: int, inverse: bool = False) -> list[sparse.csr_array]:
     """The unitary DFT as Cooley and Tukey's sparse factors, the first to act first."""
     if inverse:
         return [factor.conj() for factor in dft_factors(size)]
     radix = next((r for r in (4, *range(2, size)) if size % r == 0), size)
     if radix == size:
-        return [dft_matrix(size)]
-    rest = size // radix
+        return [sparse.csr_array(dft_matrix(size))]
     # Transform each of the `radix` interleaved subsequences, then combine them.
-    k, part = np.arange(size)[:, None], np.arange(radix)
-    combine = np.zeros((size, size), complex)
-    combine[k, k % rest * radix + part] = np.exp(-2j * np.pi * k * part / size) / np.sqrt(radix)
-    return [np.kron(factor, np.eye(radix)) for factor in dft_factors(rest)] + [combine]
+    rest = size // radix
+    k, part = np.divmod(np.arange(size * radix), radix)
+    turns = np.exp(-2j * np.pi * k * part / size) / np.sqrt(radix)
+    combine = sparse.csr_array((turns, (k, k % rest * radix + part)))
+    each = sparse.eye_array(radix)
+    return [sparse.kron(factor, each, "csr") for factor in dft_factors(rest)] + [combine]
