@@ -1,0 +1,155 @@
+"""Times each way of calling the simulator, on small and large inputs.
+
+python benchmarks/interfaces.py [startup calls corners vector memory]
+"""
+
+import itertools
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+import gymnasium as gym
+import numpy as np
+import psutil
+from timing import median_s
+
+import isac_gym
+from isac_gym.simulation import episode_seeds, sample_scenarios
+
+ID = "ISACWaveform-v0"
+SCENARIOS = sample_scenarios(episode_seeds(424242, 24))
+
+
+def row(*cells):
+    print("| " + " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells) + " |")
+
+
+def heading(*cells):
+    print()
+    row(*cells)
+    print("|" + "---|" * len(cells))
+
+
+def mean_ms(env, call, scenarios=SCENARIOS):
+    """The mean over the scenarios of the call's median time."""
+
+    def at(z):
+        return median_s(lambda: call(z), lambda: env.reset(options={"scenario": z}), budget_s=0.01)
+
+    env.reset(seed=0)
+    return 1e3 * np.mean([at(z) for z in scenarios])
+
+
+def step_ms(env, scenarios=SCENARIOS):
+    return np.mean(
+        [mean_ms(env, lambda _, a=a: env.step(a), scenarios) for a in range(env.action_space.n)]
+    )
+
+
+def startup():
+    first_step = f"import gymnasium as gym, isac_gym; e = gym.make('{ID}'); e.reset(); e.step(0)"
+    heading("New process", "Seconds")
+    with tempfile.TemporaryDirectory() as cache:
+
+        def run(program):
+            subprocess.run(
+                [sys.executable, "-c", program],
+                env=os.environ | {"NUMBA_CACHE_DIR": cache},
+                check=True,
+            )
+
+        start = time.perf_counter()
+        run(first_step)
+        row("Import to first step, cold cache", time.perf_counter() - start)
+        row("Import to first step, warm cache", median_s(lambda: run(first_step)))
+        row("Import", median_s(lambda: run("import isac_gym")))
+
+
+def calls():
+    sizes = (3, 30, 300)
+    heading("Call, ms", *(f"{users} users" for users in sizes))
+
+    def each(name, measure, **settings):
+        row(name, *(measure(gym.make(ID, num_users=users, **settings)) for users in sizes))
+
+    each("`reset`", lambda env: mean_ms(env, lambda _: env.reset()))
+    for name in (*isac_gym.Config().waveforms, "afdm"):
+        each(f"`step`, {name}", step_ms, waveforms=name)
+    each("`step`, mean of the five", step_ms)
+    for option in (
+        {"csi": "perfect"},
+        {"equalizer": "lmmse"},
+        {"radar_receiver": "reciprocal"},
+        {"detection": True},
+        {"grid": {"blocks": 64, "pilots": 9}},
+    ):
+        each(f"`step`, `{option}`", lambda env: step_ms(env, SCENARIOS[:8]), **option)
+    each("`outcome`", lambda env: mean_ms(env, lambda _: env.unwrapped.outcome()))
+    each(
+        "`simulate`",
+        lambda env: mean_ms(env, lambda z: isac_gym.simulate(z, 0, env.unwrapped.config)),
+    )
+    for mode in ("ansi", "rgb_array"):
+        each(
+            f"`render`, {mode}",
+            lambda env: mean_ms(env, lambda _: env.render(), SCENARIOS[:3]),
+            render_mode=mode,
+        )
+
+
+def corners():
+    env, found = gym.make(ID), {}
+    for demand, snr, delay, speed, band in itertools.product(
+        np.eye(3), (0, 30), (1e-8, 3e-7), (0, 70), (5e6, 1e8)
+    ):
+        z = isac_gym.Scenario(*demand, snr, delay, 60 * speed, band, speed)
+        found[z] = step_ms(env, [z])
+    heading("Corner of z", "Step, ms", "z")
+    for name, pick in (("Fastest", min), ("Slowest", max)):
+        z = pick(found, key=found.get)
+        row(name, found[z], ", ".join(f"{value:g}" for value in np.array(z)))
+
+
+def steps_per_s(env, count, steps=6400):
+    """Whole episodes with random actions, resets included."""
+    actions = np.random.default_rng(0).integers(5, size=(max(steps // count, 101), count))
+    env.reset(seed=0)
+    played, start = 0, time.perf_counter()
+    for batch in actions:
+        if count > 1:
+            played += np.sum(env.step(batch)[4].get("_ber", 0))
+        else:
+            played += 1
+            if env.step(batch[0])[3]:
+                env.reset()
+    return played / (time.perf_counter() - start)
+
+
+def vector():
+    heading("Envs", "Steps a second", "Times the single env")
+    single = max(steps_per_s(gym.make(ID), 1) for _ in range(3))
+    row(1, round(single), 1.0)
+    for count in (2, 8, 64, 512):
+        rate = max(
+            steps_per_s(gym.make_vec(ID, count), count) for _ in range(3 if count < 512 else 1)
+        )
+        row(count, round(rate), rate / single)
+
+
+def memory():
+    heading("Steps", "Resident memory, MB")
+    env = gym.make(ID)
+    env.reset(seed=0)
+    for step in range(1, 100_001):
+        if env.step(step % 5)[3]:
+            env.reset()
+        if step in (1_000, 10_000, 100_000):
+            row(step, round(psutil.Process().memory_info().rss / 1e6))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (startup, calls, corners, vector, memory)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
