@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -49,7 +50,10 @@ def main() -> None:
     print(f"{'rows':>10} {'seconds':>8} {'us a row':>9} {'peak MiB':>9}")
     for rows in arguments.rows:
         with TemporaryDirectory() as directory:
-            write_table(table := Path(directory, "table.csv"), arguments.model, rows)
+            table = Path(directory, "table.csv")
+            # A child's peak memory starts at its parent's, so this process must stay small.
+            with ProcessPoolExecutor(1) as pool:
+                pool.submit(write_table, table, arguments.model, rows).result()
             seconds, peak_mib, printed = time_select(table, arguments.model)
         print(f"{printed:>10,} {seconds:>8.1f} {1e6 * seconds / rows:>9.1f} {peak_mib:>9.0f}")
 

@@ -57,7 +57,9 @@ def select(
     """
     scenario = {name: ctx.params[name] for name in FIELDS if ctx.params[name] is not None}
     if file is not None and scenario:
-        raise ValueError("give a file or one scenario's options, not both")
+        raise ValueError(
+            "give a file or one scenario's options, not both (a saved run may bring either)"
+        )
     if file is None and len(scenario) < len(FIELDS):
         missing = ", ".join("--" + f.replace("_", "-") for f in FIELDS if f not in scenario)
         raise ValueError(f"give a file of scenarios, or these options: {missing}")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 CLASS_COLOURS = ("#d55e00", "#0072b2", "#009e73")
 _CLASS_MARKERS = ("s", "o", "D")
 #: A velocity arrow ends where its user would be after this long.
-_ARROW_S = 0.5
+_ARROW_S = 1.0
 
 
 def draw_cell(axes: Axes, view: "CellView") -> None:
