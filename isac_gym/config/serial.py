@@ -35,14 +35,14 @@ class StoredObjective:
 
 def config_to_dict(config: Config) -> dict[str, Any]:
     """Every setting, as data that JSON and TOML can hold. A user's code becomes "custom:<name>"."""
-    data = {each.name: _plain(getattr(config, each.name)) for each in fields(config)[1:]}
-    waveforms = [w if isinstance(w, str) else CUSTOM_PREFIX + w.name for w in config.waveforms]
+    waveforms = tuple(w if isinstance(w, str) else CUSTOM_PREFIX + w.name for w in config.waveforms)
+    data = _plain(config.replace(waveforms=waveforms, objective=None))
     del data["objective"]
     if isinstance(objective := config.objective, StoredObjective):
         data["objective"] = CUSTOM_PREFIX + objective.name
     elif objective is not None:
         data["objective"] = CUSTOM_PREFIX + getattr(objective, "__name__", type(objective).__name__)
-    return {"waveforms": waveforms, **data}
+    return data
 
 
 def config_from_dict(data: Mapping[str, Any], preset: str | None = None) -> Config:
