@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from isac_gym.cli.options import Out, Overwrite, Seed, Workers
+from isac_gym.cli.options import ConfigFile, Out, Overwrite, Seed, Workers
+from isac_gym.config import Config
+from isac_gym.config.serial import differences, resolve_config
 
 
 def validate(
@@ -13,11 +15,17 @@ def validate(
     quick: Annotated[
         bool, typer.Option("--quick", help="A tenth of the samples, so wider tolerances.")
     ] = False,
+    config: ConfigFile = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,
     workers: Workers = None,
 ) -> None:
     """Measure the simulator against theory and reference figures. Exits with 1 on a miss."""
+    if changed := differences(resolve_config(config), Config()):
+        raise ValueError(
+            f"validate has fixed cases, and cannot take {', '.join(changed)} from {config}"
+        )
+
     from isac_gym.experiments.validation import run
 
     points = run.validate(out, seed, quick, overwrite, workers)

@@ -60,7 +60,7 @@ def _draw(axes: Axes, panel: Panel) -> None:
     cases = list(dict.fromkeys(x for c in panel.curves for x in c.x if isinstance(x, str)))
     colours = cycle(colormaps["tab10"](range(10)))
     for index, (curve, colour) in enumerate(zip(panel.curves, colours, strict=False)):
-        style = "-" if curve.relation == "equals" else "--"
+        style: Any = "-" if curve.relation == "equals" else "--"
         if cases:
             width = 0.8 / len(panel.curves)
             x = np.array([cases.index(case) for case in curve.x]) - 0.4 + width * (index + 0.5)

@@ -15,7 +15,7 @@ _DYNAMIC_RANGE_DB = 50
 def draw_lines(
     lines: Mapping[str, tuple[NDArray[Any], NDArray[Any]]], marker: str = "", **axis: Any
 ) -> Figure:
-    """An (x, y) line for each waveform. `axis` holds matplotlib's title, labels, scales and limits."""
+    """An (x, y) line for each waveform. `axis` holds the title, labels, scales and limits."""
     figure = new_figure(6.4, 4.2)
     axes = figure.add_subplot(**axis)
     for (name, (x, y)), colour in zip(lines.items(), waveform_colours(list(lines)), strict=True):

@@ -1,5 +1,7 @@
 """Bit error rates against closed forms, and against Sionna under Doppler."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +17,7 @@ from isac_gym.phy.waveforms import resolve
 from isac_gym.scene import PATH
 from isac_gym.viz.curves import Curve, Panel
 
+_GRID = Grid()
 #: What each modulation needs, beyond QPSK's SNR, for a like error rate.
 _EXTRA_DB = {"qpsk": 0, "16qam": 7, "64qam": 13}
 #: Gain, and delay in samples. The delays are fractional, and the response has deep notches.
@@ -43,7 +46,7 @@ def check(trial: Trial) -> Finding:
     )
 
 
-def _symbol_gains(layout: Layout, response: NDArray[np.complex128]) -> NDArray[np.float64]:
+def _symbol_gains(layout: Layout, response: NDArray[np.complex128]) -> NDArray[Any]:
     """The energy with which each spread symbol arrives, given the occupied bins' response."""
     data = (layout.sources < layout.symbols) & layout.in_band
     arriving = layout.weights[data] * response[layout.frequencies[data] + len(response) // 2]
@@ -53,34 +56,34 @@ def _symbol_gains(layout: Layout, response: NDArray[np.complex128]) -> NDArray[n
 def awgn_curve(
     trial: Trial,
     label: str,
-    waveform: object,
+    waveform: Any,
     modulation: str,
-    grid: Grid = Grid(),  # noqa: B008
+    grid: Grid = _GRID,
     equalizer: str = "one-tap",
     bandwidth_hz: float = Channel.bandwidth_hz,
-    bits: int = 1_000_000,
 ) -> Curve:
-    """Over about `bits` bits a point. The standard error is that of a binomial count."""
+    """The standard error is that of a binomial count."""
     link = Link(waveform, modulation, grid=grid, equalizer=equalizer)
-    layout = lay_out(resolve(waveform), grid)  # type: ignore[arg-type]
+    layout = lay_out(resolve(waveform), grid)
+    # Counted, not read from the weights, so that a wrong transmit power would show.
     pilot_bins = np.sum((layout.sources == layout.symbols) & layout.in_band)
-    data_bins = grid.occupied - pilot_bins * layout.data_blocks.all() * (layout.grid.pilots > 0)
+    data_bins = grid.occupied - pilot_bins * np.any(layout.pilot_phases[layout.data_blocks])
     symbol_gain = data_bins / layout.symbols
     snrs_db = np.arange(0, 10, 3) + _EXTRA_DB[modulation] - round(10 * np.log10(symbol_gain))
     expected = awgn_ber(link.bits, from_db(snrs_db) * symbol_gain)
     channel, rates = Channel("AWGN", bandwidth_hz=bandwidth_hz), []
-    frames = min(-(-trial.count(bits) // link.bits_per_frame), trial.count(4000))
+    frames = min(-(-trial.count(1_000_000) // link.bits_per_frame), trial.count(4000))
     for snr_db in snrs_db:
         # One at a time, since frames that shared their data would not be independent.
         sent = [link.measure(channel, snr_db, 1, trial.generator).ber for _ in range(frames)]
-        rates.append(np.mean(sent))
+        rates.append(float(np.mean(sent)))
     errors = np.sqrt(expected * (1 - expected) / (frames * link.bits_per_frame))
     return curve(label, snrs_db, list(map(Estimate, rates, errors)), expected)
 
 
 def _rayleigh_curve(trial: Trial, modulation: str) -> Curve:
     link = Link("ofdm", modulation, grid=Grid(samples=32, occupied=28))
-    snrs_db = np.arange(0, 20, 5) + _EXTRA_DB[modulation]
+    snrs_db = [snr_db + _EXTRA_DB[modulation] for snr_db in range(0, 20, 5)]
     rates = [
         frame_mean(link.measure(Channel("Rayleigh"), snr, trial.count(20_000), trial.generator).ber)
         for snr in snrs_db
@@ -89,7 +92,7 @@ def _rayleigh_curve(trial: Trial, modulation: str) -> Curve:
 
 
 def _static_curve(trial: Trial, waveform: str) -> Curve:
-    grid, link, snrs_db = Grid(), Link(waveform), np.arange(0, 13, 3)
+    grid, link, snrs_db = _GRID, Link(waveform), range(0, 13, 3)
     paths = np.array([[(g, delay / 1e6, 0, abs(g) ** 2) for g, delay in _STATIC_PATHS]], PATH)
     turns = (np.arange(grid.occupied) - grid.occupied // 2) / grid.samples
     response = sum(gain * np.exp(-2j * np.pi * turns * delay) for gain, delay in _STATIC_PATHS)

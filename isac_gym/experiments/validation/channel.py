@@ -30,7 +30,7 @@ from isac_gym.viz.curves import Curve, Panel
 _CELL = Scenario(0, 1, 0, 15, 0, 0, 10e6, 30)
 #: Its prefix covers the last path of every user.
 _GRID = Grid(cp=128)
-_DELAY_SPREADS_NS = (30, 60, 100)
+_DELAY_SPREADS_NS = (30, 50, 70)
 _DOPPLER_SPREADS_HZ = (200, 1000, 3000)
 
 
@@ -141,7 +141,7 @@ def spread_curve(
     return curve(profile, [str(each) for each in requests], estimates, 1, allowance=0.02)
 
 
-def _moments(gains: NDArray[Any]) -> tuple[float, float, float]:
+def _moments(gains: NDArray[Any]) -> tuple[Any, Any, Any]:
     """The spectrum's zeroth, first and second moments, in radians a step."""
     value, slope = (gains[1:] + gains[:-1]) / 2, np.diff(gains)
     return np.vdot(value, value).real, np.vdot(value, slope).imag, np.vdot(slope, slope).real

@@ -73,7 +73,7 @@ def _gain(radar: Radar, snr_db: float) -> float:
 
 
 def _detection_curve(trial: Trial, window: str) -> Curve:
-    radar, snrs_db = Radar("ofdm", stride=100, radar_window=window), np.arange(4, 19, 2)
+    radar, snrs_db = Radar("ofdm", stride=100, radar_window=window), range(4, 19, 2)
     shape = radar_image(radar.listen([], 0)).shape
     count = int(np.isfinite(reference_cells(radar.plan, np.ones(shape))[:, _ROW, _COLUMN]).sum())
     # Evenly spaced quantiles of the ordered statistic of exponential references.

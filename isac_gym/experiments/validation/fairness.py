@@ -25,7 +25,7 @@ def check(trial: Trial) -> Finding:
         "Fairness of the estimators",
         "The environment's cells at 20 dB, 20 MHz, 3 m/s and 100 Hz of Doppler spread. Both rates "
         "pay for the pilots, so their ratio is the estimator's loss alone. The table counts each "
-        "waveform's overhead on the default grid, each as a share of what the columns before leave.",
+        "waveform's overhead on the default grid, as a share of what earlier columns leave.",
         [Panel("Rate with pilots over rate with perfect CSI", "", "Share kept", shares)],
         overhead_table(Grid()),
     )

@@ -59,7 +59,7 @@ def _lone_user(range_m: float, speed_mps: float, bandwidth_hz: float) -> Cell:
 
 
 def _resolution_curves(trial: Trial, window: str) -> tuple[Curve, Curve]:
-    config, measured, dwells_s = Config(waveforms="ofdm", radar_window=window), [], []
+    config, measured, dwells_s = Config(waveforms=("ofdm",), radar_window=window), [], []
     for bandwidth_hz in _BANDWIDTHS_MHZ * 1e6:
         plan, seen = cell_dwell(_lone_user(80, 0, bandwidth_hz), trial.key(), config)
         measured.append(sensing_metrics(plan.radar, plan.coverage, seen, bandwidth_hz))
@@ -100,7 +100,7 @@ def _planted_curves(trial: Trial, waveform: str) -> tuple[Curve, Curve]:
     bandwidth_hz, errors = 100e6, []
     for target in _TARGETS:
         cell = _lone_user(target[0], target[1], bandwidth_hz)
-        _, seen = cell_dwell(cell, trial.key(), Config(waveforms=waveform))
+        _, seen = cell_dwell(cell, trial.key(), Config(waveforms=(waveform,)))
         image = as_matrix(seen.scan.maps[TARGET])
         peak = np.unravel_index([np.abs(image).argmax()], image.shape)
         bin_m = SPEED_OF_LIGHT_MPS / (2 * bandwidth_hz)

@@ -1,11 +1,11 @@
 """Symbol division and clutter cancellation against theory."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from isac_gym.experiments.radio.link import BITS_PER_SYMBOL
-from isac_gym.experiments.radio.radar import Radar
-from isac_gym.experiments.validation.signals import GRID, sidelobe_db
-from isac_gym.experiments.validation.theory import point_powers
+from isac_gym.experiments.validation.signals import GRID, reference_radar, sidelobe_db
+from isac_gym.experiments.validation.theory import from_db, point_powers
 from isac_gym.experiments.validation.trial import Finding, Trial, curve, in_db, mean
 from isac_gym.phy.sensing import SIDELOBE_FLOOR_DB
 from isac_gym.scene import CLUTTER, TARGET
@@ -27,9 +27,9 @@ def check(trial: Trial) -> Finding:
         "matched filter leaves sidelobes of (kurtosis - 1) / NM. Division leaves only the "
         "interference between carriers of a moving target, and raises the noise by the mean of "
         "1 / |symbol|^2. The canceller subtracts the mean over the pulses, so it keeps "
-        "1 - sinc^2 of an echo's power at the echo's own Doppler.",
+        "1 - sinc^2 of an echo's energy.",
         [
-            Panel("Sidelobes", "", "Level below the peak (dB)", _sidelobe_curves(trial)),
+            Panel("Sidelobes", "", "Level over the peak (dB)", _sidelobe_curves(trial)),
             Panel("Noise after the receiver", "", "Over the ideal filter's (dB)", noise),
             Panel(
                 "Clutter cancellation",
@@ -42,56 +42,44 @@ def check(trial: Trial) -> Finding:
 
 
 def _sidelobe_curves(trial: Trial) -> list[Curve]:
-    def measured(label: str, expected_db: object, receiver: str, doppler_bins: int) -> Curve:
-        levels = [sidelobe_db(trial, "ofdm", m, receiver, doppler_bins) for m in _MODULATIONS]
-        return curve(label, _MODULATIONS, levels, np.asarray(expected_db), allowance=0.1)
-
-    def floored_db(level: object) -> object:
-        return 10 * np.log10(np.maximum(np.asarray(level), 10 ** (SIDELOBE_FLOOR_DB / 10)))
-
-    spacings = 2 / GRID.blocks * GRID.samples / (GRID.samples + GRID.cp)
+    kurtosis, doppler_bins = np.array([np.mean(powers**2) for powers in _POWERS]), 2
+    spacings = doppler_bins / GRID.blocks * GRID.samples / (GRID.samples + GRID.cp)
     interference = 1 / np.sinc(spacings) ** 2 - 1
-    kurtosis = np.array([np.mean(powers**2) for powers in _POWERS])
+    cases = {
+        "periodic": ("periodic", 0, kurtosis - 1),
+        "reciprocal": ("reciprocal", 0, np.zeros(len(_POWERS))),
+        "reciprocal, moving target": ("reciprocal", doppler_bins, interference * _NOISE_GAINS),
+    }
     return [
-        measured("periodic", floored_db((kurtosis - 1) / _CELLS), "periodic", 0),
-        measured("reciprocal", SIDELOBE_FLOOR_DB, "reciprocal", 0),
-        measured(
-            "reciprocal, moving target",
-            floored_db(interference * _NOISE_GAINS / _CELLS),
-            "reciprocal",
-            2,
-        ),
+        curve(
+            label,
+            _MODULATIONS,
+            [sidelobe_db(trial, reference_radar("ofdm", m, receiver), bins) for m in _MODULATIONS],
+            10 * np.log10(np.maximum(leaked / _CELLS, from_db(SIDELOBE_FLOOR_DB))),
+            allowance=1e-9,
+        )
+        for label, (receiver, bins, leaked) in cases.items()
     ]
 
 
-def _radar(modulation: str, receiver: str, **settings: object) -> Radar:
-    return Radar(
-        "ofdm",
-        modulation,
-        GRID.samples,
-        grid=GRID,
-        radar_pulses=GRID.blocks,
-        radar_receiver=receiver,
-        radar_window="none",
-        **settings,  # type: ignore[arg-type]
-    )
-
-
-def _noise_curve(trial: Trial, receiver: str, expected: object) -> Curve:
+def _noise_curve(trial: Trial, receiver: str, expected: ArrayLike) -> Curve:
     levels = []
     for modulation in _MODULATIONS:
-        radar, ratios = _radar(modulation, receiver), []
+        radar, ratios = reference_radar("ofdm", modulation, receiver), []
         for key in trial.keys(200):
             maps = radar.listen([(1, 5, 0, TARGET)], key).scan.maps
             noise, peak = as_matrix(maps[CLUTTER]), as_matrix(maps[TARGET])[5, 0]
             ratios.append(np.mean(np.abs(noise / peak) ** 2) * _CELLS)
         levels.append(in_db(mean(ratios)))
-    return curve(receiver, _MODULATIONS, levels, 10 * np.log10(np.asarray(expected)))
+    return curve(receiver, _MODULATIONS, levels, 10 * np.log10(expected))
 
 
 def _cancellation_curve(trial: Trial) -> Curve:
     # A long stride keeps the Doppler far below the spacing of the bins.
-    radars = [_radar("qpsk", "periodic", stride=100, cancel_clutter=on) for on in (True, False)]
+    radars = [
+        reference_radar("ofdm", "qpsk", "periodic", stride=100, cancel_clutter=on)
+        for on in (True, False)
+    ]
     dopplers, kept = np.linspace(-2, 2, 17), []
     for bins in dopplers:
         key, echo = trial.key(), [(1, 5, bins / GRID.blocks, TARGET)]

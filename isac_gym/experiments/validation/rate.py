@@ -9,7 +9,7 @@ from isac_gym.experiments.validation.theory import capacity, from_db
 from isac_gym.experiments.validation.trial import Finding, Trial, curve, mean
 from isac_gym.viz.curves import Curve, Panel
 
-_SNRS_DB = np.arange(-10, 25, 5)
+_SNRS_DB = range(-10, 25, 5)
 #: Where errors are too rare to be met, the sample has no spread. Also covers float32 rounding.
 _RARE_ERRORS_BITS = 2e-3
 #: Bit/s/Hz: a fifteenth of the rate below which a user is in outage.
@@ -25,7 +25,8 @@ def check(trial: Trial) -> Finding:
     return Finding(
         "Achieved rate",
         "With the channel known, the rate must equal the constellation's capacity; with pilots it "
-        "must not exceed it. On noise, the receiver expects a signal at 10 dB and none arrives.",
+        f"must not exceed it; {_RARE_ERRORS_BITS} bits are allowed for errors too rare to be met. "
+        "On noise, the receiver expects a signal at 10 dB and none arrives.",
         [
             Panel("OFDM in AWGN, channel known", "SNR (dB)", "Bits a symbol", known),
             Panel("OFDM in AWGN, channel estimated", "SNR (dB)", "Bits a symbol", estimated),

@@ -28,13 +28,13 @@ def check(trial: Trial) -> Finding:
     ]
     papr = curve("QPSK", names, paprs, expected, allowance=_ALLOWANCE_DB)
     cases, expected = zip(*reference.SIDELOBE_DB.items(), strict=True)
-    levels = [sidelobe_db(trial, *case, "periodic") for case in cases]
+    levels = [sidelobe_db(trial, reference_radar(name, m, "periodic")) for name, m in cases]
     sidelobes = [
         curve("reference", list(map("\n".join, cases)), levels, expected, allowance=_ALLOWANCE_DB),
         curve(
             "none, so the metric's floor",
             ["ofdm\nqpsk"],
-            [sidelobe_db(trial, "ofdm", "qpsk", "periodic")],
+            [sidelobe_db(trial, reference_radar("ofdm", "qpsk", "periodic"))],
             SIDELOBE_FLOOR_DB,
             allowance=1e-9,
         ),
@@ -46,7 +46,7 @@ def check(trial: Trial) -> Finding:
         f"separately and rounded, for which {_ALLOWANCE_DB} dB is allowed.",
         [
             Panel("PAPR that one block in 1,000 exceeds", "", "PAPR (dB)", [papr]),
-            Panel("Mean range-Doppler sidelobe", "", "Level below the peak (dB)", sidelobes),
+            Panel("Mean range-Doppler sidelobe", "", "Level over the peak (dB)", sidelobes),
         ],
     )
 
@@ -58,19 +58,14 @@ def _papr_db(powers: NDArray[Any]) -> Estimate:
     return Estimate(level, (high - low) / 4)
 
 
-def sidelobe_db(
-    trial: Trial, waveform: str, modulation: str, receiver: str, doppler_bins: int = 0
-) -> Estimate:
-    """The `sidelobe_db` metric over the whole periodic map, for an echo inside the prefix."""
-    radar = Radar(
-        waveform,
-        modulation,
-        GRID.samples,
-        grid=GRID,
-        radar_pulses=GRID.blocks,
-        radar_receiver=receiver,
-        radar_window="none",
-    )
+def reference_radar(waveform: str, modulation: str, receiver: str, **settings: Any) -> Radar:
+    """One frame of GRID, over every range bin and with no window."""
+    fixed = {"grid": GRID, "radar_pulses": GRID.blocks, "radar_window": "none"}
+    return Radar(waveform, modulation, GRID.samples, radar_receiver=receiver, **fixed | settings)
+
+
+def sidelobe_db(trial: Trial, radar: Radar, doppler_bins: int = 0) -> Estimate:
+    """The `sidelobe_db` metric, for an echo inside the prefix."""
     echoes = [(1, 5, doppler_bins / GRID.blocks, kind) for kind in (TARGET, POINT)]
     plan = radar.plan
     levels_db = [
