@@ -122,6 +122,7 @@ def test_loading_checks_the_agent_and_the_environment(toy, tmp_path):
         LinUCB.load(tmp_path, toy(num_users=7))
 
 
+@pytest.mark.filterwarnings("ignore:.*trained with other")
 @pytest.mark.parametrize(
     ("header", "arrays", "message"),
     [

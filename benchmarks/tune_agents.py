@@ -1,0 +1,125 @@
+"""Search the shipped agents' options, on episodes that nothing else uses.
+
+    python benchmarks/tune_agents.py linucb ppo [--switching] [--seeds 3]
+
+From the present defaults, it moves one option at a time along its ladder for as long as the regret
+on validation episodes falls. The result belongs in isac_agents/defaults.toml.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from gymnasium.wrappers import RecordEpisodeStatistics
+from threadpoolctl import threadpool_limits
+
+import isac_agents
+from isac_gym.envs.replay import ReplayEnv
+from isac_gym.envs.switching import NO_WAVEFORM, SwitchingEnv, paid_share, with_waveform
+from isac_gym.experiments.datasets import episode_dataset
+from isac_gym.experiments.statistics import chosen
+from isac_gym.simulation.outcome import Recording
+
+TRAINING_SEED, TRAINING_EPISODES = 777_000, 300
+VALIDATION_SEED, VALIDATION_EPISODES = 777_001, 100
+BUDGETS = {"bandit": 7000, "rl": 20_000}
+AGENTS = {cls.name: cls for cls in (getattr(isac_agents, name) for name in isac_agents.__all__)}
+#: A bandit is also meant to run online, so this share of its regret while learning counts too.
+ONLINE_WEIGHT = {"bandit": 0.2, "rl": 0.0}
+#: A smaller gain than this is taken for noise.
+LEAST_GAIN = 0.03
+LADDERS = {
+    "alpha": (0.002, 0.005, 0.01, 0.02, 0.05, 0.1),
+    "greed": (3.0, 10.0, 30.0, 100.0, 300.0),
+    "epsilon": (0.005, 0.01, 0.02, 0.05, 0.1, 0.3, 0.6),
+    "ridge": (0.003, 0.01, 0.03, 0.1, 0.3, 1.0),
+    "sharing": (3.0, 10.0, 30.0, 100.0, 300.0),
+    "length_scale": (1.0, 1.4, 2.0, 3.0),
+    "gamma": (0.5, 0.7, 0.8, 0.9, 0.95, 0.98),
+    "gae_lambda": (0.0, 0.5, 0.8, 0.95),
+    "ent_coef": (0.003, 0.01, 0.03, 0.06, 0.1, 0.2, 0.3, 0.5),
+    "learning_rate": (0.0003, 0.001, 0.003, 0.01, 0.03),
+    "n_steps": (8, 16, 32, 64, 128, 256, 512, 1024, 2048),
+    "tau": (0.01, 0.02, 0.05, 0.1, 0.2),
+}
+
+
+def validation_utility(agent, recording, switch_cost):
+    """The mean utility of the greedy policy, which plays all episodes side by side."""
+    utilities = recording.objectives.sum(axis=-1)
+    episodes, steps, arms = utilities.shape
+    in_use, total = np.full(episodes, NO_WAVEFORM), 0.0
+    for step in range(steps):
+        observations = recording.observations[:, step]
+        if agent.switching:
+            observations = with_waveform(observations, in_use, arms)
+        actions, _ = agent.predict(observations, deterministic=True)
+        paid = paid_share(in_use, actions, switch_cost) * chosen(utilities[:, step], actions)
+        in_use, total = actions, total + paid.mean()
+    return total / steps
+
+
+def best_utility(recording):
+    return recording.objectives.sum(axis=-1).max(axis=-1).mean()
+
+
+def shuffled(recording, seed, episodes):
+    order = np.random.default_rng(seed).permutation(len(recording.seeds))[:episodes]
+    arrays = (recording.seeds, recording.scenarios, recording.metrics)
+    return Recording(recording.config, *(array[order] for array in arrays))
+
+
+def loss(cls, options, envs, validation):
+    """The share of utility lost, against the best waveform of each step with switching free."""
+    regrets = []
+    for seed, env in enumerate(envs):
+        counted = RecordEpisodeStatistics(env, buffer_length=TRAINING_EPISODES)
+        agent = cls(counted, seed, **options).learn(BUDGETS[cls.family])
+        greedy = validation_utility(agent, validation, getattr(env, "switch_cost", 0))
+        learning = sum(counted.return_queue) / agent.num_timesteps
+        played = getattr(env, "base", env).recording
+        regrets.append((1 - greedy / best_utility(validation), 1 - learning / best_utility(played)))
+    greedy, learning = np.mean(regrets, axis=0)
+    print(f"  {options}: greedy {greedy:.3%}, while learning {learning:.3%}", flush=True)
+    return greedy + ONLINE_WEIGHT[cls.family] * learning
+
+
+def search(cls, names, envs, validation):
+    defaults, changes = cls(envs[0]).options, {}
+    lowest = loss(cls, changes, envs, validation)
+    for name in filter(defaults.__contains__, names):
+        if name in ("gamma", "gae_lambda") and defaults["gamma"] == 0:
+            continue
+        above = [value for value in LADDERS[name] if value > defaults[name]]
+        below = [value for value in LADDERS[name] if value < defaults[name]]
+        for rungs in (above, below[::-1]):
+            for value in rungs:
+                trial = loss(cls, changes | {name: value}, envs, validation)
+                if trial > (1 - LEAST_GAIN) * lowest:
+                    break
+                changes[name], lowest = value, trial
+            if name in changes:
+                break
+    print(f"{cls.name}: change {changes}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("agents", nargs="+", choices=AGENTS)
+    parser.add_argument("--options", nargs="+", choices=LADDERS, default=list(LADDERS))
+    parser.add_argument("--switching", action="store_true")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--cache", type=Path, help="keep the simulated episodes in this directory")
+    arguments = parser.parse_args()
+    training = episode_dataset(TRAINING_EPISODES, TRAINING_SEED, directory=arguments.cache)
+    validation = episode_dataset(VALIDATION_EPISODES, VALIDATION_SEED, directory=arguments.cache)
+    make = SwitchingEnv if arguments.switching else ReplayEnv
+    with threadpool_limits(1):
+        for cls in map(AGENTS.get, arguments.agents):
+            episodes = BUDGETS[cls.family] // training.config.episode_steps
+            envs = [make(recording=shuffled(training, s, episodes)) for s in range(arguments.seeds)]
+            search(cls, arguments.options, envs, validation)
+
+
+if __name__ == "__main__":
+    main()
