@@ -24,8 +24,9 @@ def regret_axis(axis: Axis, regrets: pd.Series, set_scale: Callable[[str], Any])
     """In percent, and logarithmic unless some regret is zero: they span decades."""
     if len(regrets) and regrets.min() > 0:
         set_scale("log")
-        decades = np.log10(regrets.max() / regrets.min())
-        axis.set_major_locator(LogLocator(subs=(1, 3) if decades > 1.5 else (1, 2, 3, 5, 7)))
+        decades = np.ptp(np.log10(axis.get_view_interval()))
+        ticks = (1,) if decades > 3.3 else (1, 3) if decades > 1.8 else (1, 2, 5)
+        axis.set_major_locator(LogLocator(subs=ticks))
         axis.set_minor_formatter(NullFormatter())
     axis.set_major_formatter(lambda share, _: f"{100 * share:g}")
     axis.set_label_text("regret (%), lower is better")

@@ -177,7 +177,7 @@ def test_the_switching_env_has_its_baselines(config_file, tmp_path):
     )
     assert result.exit_code == 0, result.output
     means = numbers(tmp_path).groupby("agent").mean(numeric_only=True)
-    assert means.utility.idxmax() in means.index[means.regret == 0]
+    assert means.utility["oracle"] == means.utility.max()
     assert means.regret["oracle"] == 0
     assert means.switch_rate["hysteresis"] < means.switch_rate["cost-blind"]
     references = set(pd.read_csv(tmp_path / "differences.csv").reference)

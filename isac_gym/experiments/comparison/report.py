@@ -104,7 +104,7 @@ def _leaderboard(plan: Plan, splits: Splits, results: Results) -> Section:
             "is how often the choice is in the epsilon-Pareto set. Pareto regret is the margin by "
             "which another waveform beats it in all three objectives.",
             tables.leaderboard(results),
-            *(f"{agent} (seed {seeds}): {note}." for (agent, note), seeds in notes.items()),
+            *([notes.reset_index().rename(columns=str.capitalize)] if len(notes) else []),
         ],
     )
 

@@ -6,7 +6,6 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from isac_gym.experiments.comparison.plan import COST_BLIND, HYSTERESIS
 from isac_gym.experiments.comparison.runs import Run
 from isac_gym.experiments.comparison.splits import Splits
 from isac_gym.experiments.evaluation import with_intervals
@@ -76,10 +75,10 @@ def tabulate(runs: list[Run], splits: Splits, budgets: list[int]) -> Results:
 
 
 def main_references(families: dict[str, str]) -> list[str]:
-    """Of agents ranked best first: the best fixed waveform, the rules and the switch baselines."""
+    """Of agents ranked best first: the best fixed waveform, and the rules."""
     best_fixed = [agent for agent, family in families.items() if family == "fixed"][:1]
     rules = [agent for agent, family in families.items() if family == "rule"]
-    return best_fixed + rules + [name for name in (COST_BLIND, HYSTERESIS) if name in families]
+    return best_fixed + rules
 
 
 def leader(families: dict[str, str]) -> str:

@@ -1,12 +1,14 @@
 """Running a comparison's jobs, and keeping each as soon as it finishes."""
 
 import sys
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky import ProcessPoolExecutor, get_reusable_executor
 
 from isac_gym.experiments.agent_sources import AgentSource, file_name
 from isac_gym.experiments.comparison.job import Finished, Job
@@ -66,17 +68,27 @@ def _attempts(
 ) -> Iterator[tuple[Job, Finished]]:
     left = dict(enumerate(jobs))
     try:
-        for index, finished in run_jobs(Job.attempt, jobs, workers, scheduler, "Training"):
-            yield left.pop(index), finished
+        with _own_workers():
+            for index, finished in run_jobs(Job.attempt, jobs, workers, scheduler, "Training"):
+                yield left.pop(index), finished
     except BrokenExecutor:
         # A dead worker does not say which job killed it, so try users' code one job at a time.
         suspects = [job for job in left.values() if any(source.is_users for source in job.sources)]
         if not suspects:
-            raise OSError(
-                "a worker was killed, perhaps for lack of memory; the same command resumes"
-            ) from None
+            raise
         yield from ((job, _attempt_alone(job)) for job in suspects)
         yield from _attempts([job for job in left.values() if job not in suspects], workers, None)
+
+
+@contextmanager
+def _own_workers() -> Iterator[None]:
+    """So that the memory of Numba's compiler, of torch and of the report is never held at once."""
+    get_reusable_executor(reuse=True).shutdown()
+    with warnings.catch_warnings():
+        # joblib takes a worker's import of torch for a leak, and replaces it, which is harmless.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        yield
+    get_reusable_executor(reuse=True).shutdown()
 
 
 def _attempt_alone(job: Job) -> Finished:

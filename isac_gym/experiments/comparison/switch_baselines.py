@@ -57,7 +57,7 @@ class BaselinesJob(Job):
 
         blind = Run(
             agent=COST_BLIND,
-            family=best.family,
+            family="rule",  # The winner's own family may differ between seeds.
             seed=self.seed,
             simulator_calls=[each.env.calls for each in curve],
             actions=[_blind(each, self.held_out).tolist() for each in curve],
