@@ -18,7 +18,7 @@ def headline(summary: pd.DataFrame, curves: pd.DataFrame, references: Sequence[s
     """The ranking, beside the curve of each family's best agent. Rows are ranked, best first."""
     ranked = summary[summary.family != "oracle"]
     figure = new_figure(9, height_for(len(ranked)))
-    left, right = map(figure.add_subfigure, figure.add_gridspec(1, 2))
+    left, right = figure.subfigures(1, 2, squeeze=False)[0]
     ranking, learning = left.subplots(), right.subplots()
     draw_ranking(ranking, ranked)
     regret_axis(ranking.xaxis, ranked.regret, ranking.set_xscale)
