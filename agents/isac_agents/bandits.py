@@ -94,7 +94,19 @@ class LinearBandit(Learner):
 
 @kernel
 def _totals(means: Floats, variances: Floats) -> tuple[Floats, Floats]:
-    return means.sum(axis=2), np.sqrt(variances.sum(axis=2))
+    utilities, deviations = np.empty(means.shape[:2]), np.empty(means.shape[:2])
+    for index in np.ndindex(utilities.shape):
+        utilities[index], deviations[index] = means[index].sum(), np.sqrt(variances[index].sum())
+    return utilities, deviations
+
+
+@kernel
+def _highest_bounds(means: Floats, variances: Floats, alpha: float) -> Actions:
+    utilities, deviations = _totals(means, variances)
+    actions = np.empty(len(utilities), np.int64)
+    for row in range(len(actions)):
+        actions[row] = (utilities[row] + alpha * deviations[row]).argmax()
+    return actions
 
 
 class EpsilonGreedy(LinearBandit):
@@ -112,8 +124,7 @@ class LinUCB(LinearBandit):
     name = "linucb"
 
     def _explore(self, observations: Floats) -> Actions:
-        means, deviations = self._utilities(observations)
-        return (means + self.options["alpha"] * deviations).argmax(axis=1)
+        return _highest_bounds(*self._objectives(observations), self.options["alpha"])
 
 
 class LinearThompson(LinearBandit):

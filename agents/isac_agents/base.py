@@ -184,4 +184,7 @@ class Learner(ABC):
 @kernel
 def within(values: Floats, limit: float) -> bool:
     """Whether all values are finite, and no larger than `limit`."""
-    return bool((np.abs(values) <= limit).all())
+    inside = np.True_
+    for value in values.flat:
+        inside &= abs(value) <= limit
+    return bool(inside)

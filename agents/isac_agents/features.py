@@ -26,7 +26,10 @@ _TREND_SCALE = 0.3
 @kernel
 def demand(observations: Floats) -> Floats:
     """(rho_s, rho_c, rho_sc) of each observation: (n, d) -> (n, 3)."""
-    return (observations[:, :3] - _NO_DEMAND) / (_FULL_DEMAND - _NO_DEMAND)
+    shares = np.empty((len(observations), 3))
+    for row, i in np.ndindex(shares.shape):
+        shares[row, i] = (observations[row, i] - _NO_DEMAND[i]) / (_FULL_DEMAND[i] - _NO_DEMAND[i])
+    return shares
 
 
 @kernel

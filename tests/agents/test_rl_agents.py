@@ -1,3 +1,4 @@
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -13,7 +14,7 @@ SLOW, FAST = 5.0, 65.0
 def cruise_with_a_blip():
     """Waveform 0 is better when slow and 1 when fast, by less a step than a switch costs.
 
-    Only an agent that plans leaves 0 for the long fast stretch. SNR marks a blip, which does not last.
+    Only an agent that plans leaves 0 for the long fast stretch. Low SNR marks a one-step blip.
     """
     scenarios = np.tile(Scenario(0.2, 0.5, 0.3, 25, 8e-8, 900, 4e7, SLOW), (500, 21, 1))
     scenarios[:, 8:, SPEED] = FAST
@@ -68,3 +69,12 @@ def test_one_agent_serves_every_preference(toy, held_out):
     for bad in ((0, 0, 0), (1, -1, 1), (1, 1)):
         with pytest.raises(ValueError, match="preference must"):
             agent.predict(observations, preference=bad)
+
+
+@pytest.mark.usefixtures("toy")
+def test_ppo_uses_several_waveforms_in_the_simulated_cell():
+    env = gym.make("ISACWaveform-v0", num_users=6, episode_steps=1)
+    agent = PPO(env).learn(3072)
+    observations = [env.reset()[0] for _ in range(200)]
+    counts = np.bincount(agent.predict(observations, deterministic=True)[0])
+    assert (counts >= 20).sum() > 1
