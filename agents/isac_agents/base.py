@@ -184,7 +184,7 @@ class Learner(ABC):
 @kernel
 def within(values: Floats, limit: float) -> bool:
     """Whether all values are finite, and no larger than `limit`."""
-    inside = np.True_
+    inside = True
     for value in values.flat:
-        inside &= abs(value) <= limit
-    return bool(inside)
+        inside &= bool(abs(value) <= limit)
+    return inside
