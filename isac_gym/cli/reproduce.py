@@ -51,5 +51,5 @@ def reproduce(
         scheduler=scheduler,
         say=partial(typer.echo, err=True),
     )
-    typer.echo(results.beside_the_paper(table, with_intervals=False).to_string(index=False))
+    typer.echo(results.beside_the_paper(table).to_string(index=False))
     typer.echo(f"\n{results.DIFFERENT_DATA}\nReport: {out / 'report.html'}")

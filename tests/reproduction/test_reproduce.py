@@ -58,6 +58,9 @@ def test_the_table_follows_from_the_saved_dataset_and_models(finished):
 def test_every_figure_is_a_png_a_pdf_and_in_the_report(finished):
     pngs, pdfs = ({p.stem for p in finished.glob(f"figures/*.{s}")} for s in ("png", "pdf"))
     assert pngs == pdfs
+    # --overwrite removes what RESULTS lists, so it must list these files and not their directory.
+    assert {f"figures/{path.name}" for path in finished.glob("figures/*")} < set(results.RESULTS)
+    assert "figures" not in results.RESULTS
     assert {f"fig{n}" for n in (1, *range(3, 11))} < {stem.split("_")[0] for stem in pngs}
     page = (finished / "report.html").read_text(encoding="utf-8")
     assert page.count("<img") == len(pngs) == 12

@@ -16,15 +16,17 @@ from isac_gym.viz.text import scenario_lines
 
 #: Each regime's file name and title.
 MAPS = {
-    "low_doppler": ("fig5", "Fig. 5: low Doppler"),
-    "high_doppler": ("fig6", "Fig. 6: high Doppler"),
-    "low_delay_spread": ("fig7", "Fig. 7: low delay spread"),
-    "high_delay_spread": ("fig8", "Fig. 8: high delay spread"),
-    "low_bandwidth": ("fig9", "Fig. 9: narrow band"),
-    "high_bandwidth": ("fig10", "Fig. 10: wide band"),
-    "low_snr": ("maps", "Low SNR"),
-    "high_snr": ("maps", "High SNR"),
+    "low_doppler": ("fig5_low_doppler", "Fig. 5: low Doppler"),
+    "high_doppler": ("fig6_high_doppler", "Fig. 6: high Doppler"),
+    "low_delay_spread": ("fig7_low_delay_spread", "Fig. 7: low delay spread"),
+    "high_delay_spread": ("fig8_high_delay_spread", "Fig. 8: high delay spread"),
+    "low_bandwidth": ("fig9_low_bandwidth", "Fig. 9: narrow band"),
+    "high_bandwidth": ("fig10_high_bandwidth", "Fig. 10: wide band"),
+    "low_snr": ("maps_low_snr", "Low SNR"),
+    "high_snr": ("maps_high_snr", "High SNR"),
 }
+_DATASET_FIGURES = ("fig1_cell", "fig3_set_sizes", "fig4_inclusion_ratios", "epsilon")
+FIGURE_NAMES = (*_DATASET_FIGURES, *(file_name for file_name, _ in MAPS.values()))
 #: The paper's best model, and ours.
 _MAPPED_SELECTORS = ("gradient_boosting", "score_selector")
 #: A model is cheap to ask, so its maps are this much finer than the simulator's.
@@ -33,24 +35,25 @@ _FINER = 4
 
 def dataset_figures(study: Study, sweep: pd.DataFrame) -> dict[str, Figure]:
     labels = study.dataset.pareto[:, 0]
-    return {
-        "fig1_cell": _cell_figure(study),
-        "fig3_set_sizes": set_size_figure(labels),
-        "fig4_inclusion_ratios": inclusion_figure(labels, study.dataset.config.waveform_names),
-        "epsilon": epsilon_figure(sweep, study.dataset.config.epsilon),
-    }
+    figures = (
+        _cell_figure(study),
+        set_size_figure(labels),
+        inclusion_figure(labels, study.dataset.config.waveform_names),
+        epsilon_figure(sweep, study.dataset.config.epsilon),
+    )
+    return dict(zip(_DATASET_FIGURES, figures, strict=True))
 
 
 def map_figures(study: Study, regimes: Mapping[str, Regime]) -> dict[str, Figure]:
     figures = {}
-    for name, (prefix, title) in MAPS.items():
+    for name, (file_name, title) in MAPS.items():
         regime = regimes[name]
         points = across_demand(regime.scenario, _FINER * study.plan.map_divisions)
         regions = {
             model.replace("_", " "): learned_top_two(study.selectors[model], points)
             for model in _MAPPED_SELECTORS
         }
-        figures[f"{prefix}_{name}"] = region_maps(
+        figures[file_name] = region_maps(
             {**regions, "simulator": regime.top_two},
             study.dataset.config.waveform_names,
             f"{title}. Where each waveform is in the top two\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from isac_gym.experiments.reproduction.claims import claims_table
-from isac_gym.experiments.reproduction.figures import dataset_figures, map_figures
+from isac_gym.experiments.reproduction.figures import FIGURE_NAMES, dataset_figures, map_figures
 from isac_gym.experiments.reproduction.multilabel import TABLE_METRICS
 from isac_gym.experiments.reproduction.regimes import Regime
 from isac_gym.experiments.reproduction.study import Study
@@ -20,7 +20,12 @@ from isac_gym.experiments.reproduction.tables import (
 from isac_gym.files import RUN_FILE, atomic_path, write_csv
 from isac_gym.viz.report import Preformatted, Section, write_report
 
-RESULTS = ("report.html", "table1.csv", "epsilon.csv", "claims.csv", "regimes.csv", "figures")
+_FIGURE_FORMATS = ("png", "pdf")
+RESULTS = (
+    "report.html",
+    *(f"{name}.csv" for name in ("table1", "epsilon", "claims", "regimes")),
+    *(f"figures/{name}.{suffix}" for name in FIGURE_NAMES for suffix in _FIGURE_FORMATS),
+)
 DIFFERENT_DATA = (
     "The paper's figures and ours rest on different data. The paper publishes no code, ranges, "
     "weights or epsilon, so a better number here does not show a better model than theirs."
@@ -40,42 +45,55 @@ def write_results(out: Path, study: Study, regimes: Mapping[str, Regime]) -> pd.
 
     figures, maps = dataset_figures(study, sweep), map_figures(study, regimes)
     for name, figure in {**figures, **maps}.items():
-        for suffix in ("png", "pdf"):
+        for suffix in _FIGURE_FORMATS:
             with atomic_path(out / "figures" / f"{name}.{suffix}", overwrite=True) as draft:
                 figure.savefig(draft)
             # Laying out is most of the cost of drawing, and once is enough.
             figure.set_layout_engine("none")
 
     epsilon_figure = figures.pop("epsilon")
+    verdicts = [
+        f"{row.agrees.upper()}: {row.claim}. Ours: {row.ours}. Test: {row.test}."
+        for row in claims.itertuples()
+    ]
     sections = [
         _table_section(study, table),
         Section("The dataset", [_dataset_text(study), *figures.values()]),
         Section("Epsilon", [_epsilon_text(study), epsilon_figure, sweep]),
         Section("Demand maps", [_maps_text(study), *maps.values()]),
-        Section("The paper's claims", [_CLAIMS_TEXT, claims[["claim", "agrees", "ours", "test"]]]),
+        Section("The paper's claims", [_CLAIMS_TEXT, *verdicts]),
         Section("Settings", [Preformatted((out / RUN_FILE).read_text(encoding="utf-8"))]),
     ]
     write_report(out / "report.html", "Reproduction of arXiv 2603.14017", sections)
     return table
 
 
-def beside_the_paper(table: pd.DataFrame, with_intervals: bool) -> pd.DataFrame:
+def beside_the_paper(table: pd.DataFrame) -> pd.DataFrame:
     """Table I as text, with each of the paper's rows under ours."""
     rows = []
     for row in table.to_dict("records"):
-        cells = [
-            f"{row[m]:.3f}"
-            + (f" ({row[f'{m}_low']:.3f}, {row[f'{m}_high']:.3f})" if with_intervals else "")
-            for m in TABLE_METRICS
-        ]
-        rows.append([row["model"], *cells])
+        rows.append([row["model"], *(_rounded(row, metric) for metric in TABLE_METRICS)])
         if published := PAPER_TABLE.get(row["model"]):
             rows.append([f"{row['model']} (paper)", *(f"{value:.3f}" for value in published)])
     return pd.DataFrame(rows, columns=["model", *TABLE_METRICS])
 
 
+def _intervals(table: pd.DataFrame) -> pd.DataFrame:
+    rows = table.to_dict("records")
+    ends = {
+        metric: [f"{_rounded(r, metric, '_low')} to {_rounded(r, metric, '_high')}" for r in rows]
+        for metric in TABLE_METRICS
+    }
+    return table[["model"]].assign(**ends)
+
+
+def _rounded(row: Mapping[str, float], metric: str, end: str = "") -> str:
+    return f"{row[metric + end]:.{4 if metric == 'regret' else 3}f}"
+
+
 def _table_section(study: Study, table: pd.DataFrame) -> Section:
-    flattered = ", ".join(f"{k} {value:.3f}" for k, value in optimistic_ceiling(study).items())
+    optimistic = optimistic_ceiling(study)
+    flattered = ", ".join(f"{metric} {_rounded(optimistic, metric)}" for metric in optimistic)
     tuned = "; ".join(
         f"{name} {key}={value}"
         for name, s in study.selectors.items()
@@ -84,11 +102,13 @@ def _table_section(study: Study, table: pd.DataFrame) -> Section:
     return Section(
         "Table I",
         [
-            f"Measured on {study.plan.held_out:,} test scenarios, with 95% bootstrap intervals. "
+            f"Measured on {study.plan.held_out:,} test scenarios. "
             "Regret is the share of the best utility that is lost (eq. 34). A classifier chooses "
             "its most confident label, and the score selector its highest predicted utility.",
-            beside_the_paper(table, with_intervals=True),
+            beside_the_paper(table),
             DIFFERENT_DATA,
+            "Our 95% intervals, from a bootstrap over the test scenarios:",
+            _intervals(table),
             "A label depends on fading, noise and the users' layout, which z does not tell. For "
             f"the noise ceiling, each test scenario is simulated {study.plan.repeats} more times "
             "with fresh seeds, and each metric scores the answer that is best for it over those. "
@@ -129,7 +149,7 @@ def _maps_text(study: Study) -> str:
 
 
 _CLAIMS_TEXT = (
-    "The claims are those of section VI, and the tests are ours. Shares of the triangle are the "
-    "simulator's; regimes.csv holds them all. Disagreement is a finding about two different "
-    "simulations, not a fault in either."
+    "Does our simulation agree with each claim of section VI? The tests are ours. Shares of the "
+    "triangle are the simulator's, and regimes.csv holds them all. Disagreement is a finding about "
+    "two different simulations, not a fault in either."
 )

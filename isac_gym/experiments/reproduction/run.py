@@ -33,7 +33,8 @@ from isac_gym.simulation.outcome import Recording
 from isac_gym.viz.demand import demand_grid
 
 SELECTORS = ("mlp", "random-forest", "gradient-boosting", "score-selector")
-_DATASET, _MODELS, _SHARDS = "dataset.parquet", "models", "unfinished-simulations"
+_DATASET, _SHARDS = "dataset.parquet", "unfinished-simulations"
+_MODELS = {name: f"models/{name}.skops" for name in SELECTORS}
 
 
 def reproduce(
@@ -58,7 +59,7 @@ def reproduce(
     map_count = len(demand_grid(plan.map_divisions)) * plan.map_repeats
     total = plan.scenarios + ceiling_count + len(VARIED) * len(QUANTILES) * map_count
     check_count("the number of simulations that these options ask for", total, 1, MAX_SIMULATIONS)
-    outputs = (*RESULTS, _DATASET, f"{_MODELS}/*.skops", _SHARDS)
+    outputs = (*RESULTS, _DATASET, *_MODELS.values(), _SHARDS)
     out = start_run(out, outputs, "reproduce", config, seed, overwrite, **asdict(plan))
     jobs: dict[str, Any] = {"directory": out / _SHARDS, "workers": workers, "scheduler": scheduler}
 
@@ -68,7 +69,7 @@ def reproduce(
     train, validation, test = (split_of(dataset, plan, split) for split in SPLITS)
 
     say(f"Training and tuning {len(SELECTORS)} selectors")
-    paths = {name: out / _MODELS / f"{name}.skops" for name in SELECTORS}
+    paths = {name: out / file for name, file in _MODELS.items()}
     missing = [name for name, path in paths.items() if not path.exists()]
     fit = partial(_fit, train, validation, seed)
     for index, selector in run_jobs(fit, missing, workers, scheduler, "Training"):
