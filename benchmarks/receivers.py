@@ -53,7 +53,7 @@ def joined(values: np.ndarray, style: str) -> str:
 
 
 if __name__ == "__main__":
-    cells = int(sys.argv[1]) if len(sys.argv) > 1 else 500
+    cells = int(sys.argv[1]) if len(sys.argv) > 1 else 400
     print(
         "| Receiver and frame | By mean utility | Cells won, % | Rate | Rate in fast cells "
         "| Sidelobes, dB |\n|---|---|---|---|---|---|"

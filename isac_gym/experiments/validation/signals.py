@@ -60,7 +60,7 @@ def _papr_db(powers: NDArray[Any]) -> Estimate:
 
 def reference_radar(waveform: str, modulation: str, receiver: str, **settings: Any) -> Radar:
     """One frame of GRID, over every range bin and with no window."""
-    fixed = {"grid": GRID, "radar_pulses": GRID.blocks, "radar_window": "none"}
+    fixed: Any = {"grid": GRID, "radar_pulses": GRID.blocks, "radar_window": "none"}
     return Radar(waveform, modulation, GRID.samples, radar_receiver=receiver, **fixed | settings)
 
 
