@@ -1,9 +1,10 @@
-"""Writing results safely: whole or not at all, and never over someone's work."""
+"""Stored files: written whole or not at all, never over someone's work, and with a version."""
 
 import csv
+import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -68,13 +69,18 @@ def output_directory(
     """Claim a directory for the run that `record` describes, which will write `outputs` in it.
 
     The same run finds its files as it left them, and so can resume. Another run's are refused.
-    `overwrite` removes the `outputs`, and nothing else, so that the run starts afresh.
+    `overwrite` removes the `outputs`, and nothing else, so that the run starts afresh. Where no
+    run has left its record, a directory of such a name, as `models` may be, is the user's.
     """
     directory = Path(path)
     run_file = directory / RUN_FILE
     if not overwrite and run_file.is_file() and run_file.read_text(encoding="utf-8") == record:
         return directory
     present = [each for name in (*outputs, RUN_FILE) for each in directory.glob(name)]
+    if not run_file.is_file() and (foreign := next(filter(Path.is_dir, present), None)):
+        raise FileExistsError(
+            f"{foreign} was not made by isac-gym, so it is never replaced; choose another --out"
+        )
     if present and not overwrite:
         raise FileExistsError(
             f"{directory} holds results of a run with other settings ({present[0].name}); "
@@ -98,6 +104,21 @@ def check_format_version(path: StrPath, found: Any, supported: int) -> None:
             f"{path} has format version {found}, and this release reads up to {supported}; "
             "upgrade isac-gym"
         )
+
+
+def parse_versioned_json(
+    path: StrPath, content: str | bytes, supported: int, types: Mapping[str, Any], remedy: str = ""
+) -> dict[str, Any]:
+    """The JSON object in `content`, with its format version and the `types` of its keys checked."""
+    try:
+        stored = dict(json.loads(content))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{path} is damaged: {error}{remedy}") from None
+    check_format_version(path, stored.get("format_version"), supported)
+    for key, kind in types.items():
+        if key not in stored or not isinstance(stored[key], kind):
+            raise ValueError(f"{path} is damaged: it has no valid {key!r}{remedy}")
+    return stored
 
 
 def csv_text(values: "pd.Series") -> "pd.Series":

@@ -10,7 +10,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.files import atomic_path, check_format_version
+from isac_gym.files import atomic_path, parse_versioned_json
 
 FILE_NAME = "agent.npz"
 FORMAT_VERSION = 1
@@ -37,14 +37,10 @@ def read_agent(path: Path) -> tuple[dict[str, Any], Arrays]:
     with path.open("rb") as file:
         try:
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
-            header = dict(json.loads(arrays.pop("header").item()))
+            text = arrays.pop("header").item()
         except (BadZipFile, EOFError, KeyError, TypeError, ValueError, zlib.error) as error:
             raise ValueError(f"{path} is damaged, or not a saved agent: {error}") from None
-    check_format_version(path, header.get("format_version"), FORMAT_VERSION)
-    for key, kind in _HEADER_TYPES.items():
-        if not isinstance(header.get(key), kind):
-            raise ValueError(f"{path} is damaged: its header has no valid {key!r}")
-    return header, arrays
+    return parse_versioned_json(path, text, FORMAT_VERSION, _HEADER_TYPES), arrays
 
 
 def restore_arrays(path: Path, stored: Arrays, live: Arrays) -> None:

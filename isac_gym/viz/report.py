@@ -4,13 +4,12 @@ from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
-from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from isac_gym.files import atomic_path
+from isac_gym.files import StrPath, write_text
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Section:
     blocks: Sequence[str | Preformatted | pd.DataFrame | Figure]
 
 
-def write_report(path: str | Path, title: str, sections: Sequence[Section]) -> None:
+def write_report(path: StrPath, title: str, sections: Sequence[Section]) -> None:
     """Write the page atomically, replacing any at `path`. All text is escaped."""
     pages = Environment(
         loader=PackageLoader("isac_gym.viz"), autoescape=True, undefined=StrictUndefined
@@ -41,8 +40,7 @@ def write_report(path: str | Path, title: str, sections: Sequence[Section]) -> N
     pages.tests["table"] = lambda block: isinstance(block, pd.DataFrame)
     pages.tests["figure"] = lambda block: isinstance(block, Figure)
     page = pages.get_template("report.html").render(title=title, sections=sections)
-    with atomic_path(Path(path), overwrite=True) as temporary:
-        temporary.write_text(page, encoding="utf-8")
+    write_text(path, page, overwrite=True)
 
 
 def _base64_png(figure: Figure) -> str:

@@ -115,3 +115,11 @@ def test_formulas_stay_text_and_numbers_stay_numbers(dtype):
     assert written["'=name"].tolist() == ["'" + text for text in formulas] + harmless
     assert set(written["x"]) == {"-1.5"}
     assert frame["=name"][0] == "=1+1"
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_users_directory_named_like_an_output_is_never_removed(tmp_path, overwrite):
+    write_text(mine := tmp_path / "models" / "thesis.pt", "mine")
+    with pytest.raises(FileExistsError, match="never replaced"):
+        output_directory(tmp_path, ["models"], "run", overwrite)
+    assert (names(tmp_path), mine.read_text()) == (["models"], "mine")

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from isac_gym.files import check_format_version, write_text
+from isac_gym.files import parse_versioned_json, write_text
 
 FORMAT_VERSION = 1
 
@@ -34,13 +34,9 @@ def save_runs(path: Path, runs: list[Run]) -> None:
 
 
 def load_runs(path: Path) -> list[Run]:
-    damaged = ValueError(f"{path} is damaged; delete it, and that run will be made again")
-    try:
-        stored = dict(json.loads(path.read_bytes()))
-    except (TypeError, ValueError):
-        raise damaged from None
-    check_format_version(path, stored.get("format_version"), FORMAT_VERSION)
+    remedy = "; delete it, and that run will be made again"
+    stored = parse_versioned_json(path, path.read_bytes(), FORMAT_VERSION, {"runs": list}, remedy)
     try:
         return [Run(**run) for run in stored["runs"]]
-    except (KeyError, TypeError):
-        raise damaged from None
+    except TypeError:
+        raise ValueError(f"{path} is damaged{remedy}") from None
