@@ -1,6 +1,5 @@
 """What every shipped agent shares: the training loop, `predict`, saving and loading."""
 
-import warnings
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
@@ -14,6 +13,7 @@ from isac_agents.options import resolve_options
 from isac_agents.storage import FILE_NAME, Arrays, read_agent, restore_arrays, write_agent
 from isac_gym.checks import check_count, check_seed
 from isac_gym.config import Config
+from isac_gym.config.mismatch import require_same_waveforms, warn_of_other_settings
 from isac_gym.config.serial import config_to_dict
 from isac_gym.files import StrPath
 from isac_gym.numerics.jit import kernel
@@ -134,18 +134,13 @@ class Learner(ABC):
         if header["agent"] != cls.name:
             raise ValueError(f"{path} holds the agent {header['agent']!r}, not {cls.name!r}")
         agent = cls(env, header["seed"], **header["options"])
-        for key, here in (
-            ("waveforms", list(agent.config.waveform_names)),
-            ("observation_size", agent.observation_size),
-        ):
-            if header[key] != here:
-                raise ValueError(
-                    f"{path} was trained with {key} {header[key]}; this environment has {here}"
-                )
-        settings = config_to_dict(agent.config)
-        keys = sorted(settings.keys() | header["config"].keys())
-        if changed := [key for key in keys if settings.get(key) != header["config"].get(key)]:
-            warnings.warn(f"{path} was trained with other {', '.join(changed)}", stacklevel=2)
+        require_same_waveforms(path, header["waveforms"], agent.config)
+        if header["observation_size"] != agent.observation_size:
+            raise ValueError(
+                f"{path} was trained with observation_size {header['observation_size']}; "
+                f"this environment has {agent.observation_size}"
+            )
+        warn_of_other_settings(path, header["config"], agent.config)
         restore_arrays(path, arrays, agent._arrays())
         agent.num_timesteps = header["steps"]
         agent._rng.bit_generator.state = header["generator"]

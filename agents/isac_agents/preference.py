@@ -24,7 +24,7 @@ from isac_agents.networks import (
     weights_of,
 )
 from isac_agents.storage import Arrays
-from isac_gym.checks import check_length, check_number
+from isac_gym.envs.wrappers import check_weights
 from isac_gym.metrics import OBJECTIVES
 from isac_gym.scenario import FIELDS
 
@@ -84,10 +84,7 @@ class PreferenceDQN(Learner):
         preference: ArrayLike = (1, 1, 1),
     ) -> tuple[Any, None]:
         """`preference` weighs (sensing, communication, joint). Equal weights maximise utility."""
-        given = check_length("preference", preference, len(OBJECTIVES))
-        weights = np.array([[check_number("a preference", weight, 0, 1e6) for weight in given]])
-        if not weights.any():
-            raise ValueError("at least one weight of preference must be positive")
+        weights = check_weights(preference, "preference")[None]
         choose = self._exploit if deterministic else self._explore
         preferring = partial(choose, preference=as_tensor(weights / weights.sum()))
         return self._apply(preferring, observation), None

@@ -17,6 +17,7 @@ from isac_baselines.selectors import (
     RandomForestSelector,
     ScoreSelector,
 )
+from isac_gym.config.mismatch import require_same_waveforms, warn_of_other_settings
 from isac_gym.config.serial import config_to_dict
 from isac_gym.experiments.selectors import AGENT_FILE, load_selector, save_selector
 from isac_gym.files import StrPath
@@ -60,14 +61,8 @@ class SupervisedAgent(ScenarioPolicy):
         agent, stored = cls(env), load_selector(directory)
         if not isinstance(stored, cls.selector_class):
             raise ValueError(f"{directory} holds a {stored.name}, not a {agent.selector.name}")
-        theirs, ours = stored.config, agent.selector.config
-        if theirs.waveform_names != ours.waveform_names:
-            raise ValueError(
-                f"{directory} chooses among {theirs.waveform_names}; "
-                f"this env has {ours.waveform_names}"
-            )
-        if config_to_dict(theirs) != config_to_dict(ours):
-            warnings.warn(f"{directory} was trained under another config", stacklevel=2)
+        require_same_waveforms(directory, stored.config.waveform_names, agent.selector.config)
+        warn_of_other_settings(directory, config_to_dict(stored.config), agent.selector.config)
         agent.selector.restore(stored.state())
         return agent
 

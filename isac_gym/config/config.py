@@ -117,14 +117,15 @@ class Config:
 
     def replace(self, **changes: Any) -> "Config":
         """A copy with these fields changed. An unknown name is refused with the nearest one."""
-        changes = _known(self, "a setting", changes)
+        changes = known_keys("a setting", changes, self)
         for name in SECTIONS.keys() & changes.keys():
             changes[name] = _section(name, changes[name], getattr(self, name))
         return replace(self, **changes)
 
 
-def _known(instance: Any, what: str, changes: Mapping[str, Any]) -> dict[str, Any]:
-    names = [each.name for each in fields(instance)]
+def known_keys(what: str, changes: Mapping[str, Any], kind: Any, *more: str) -> dict[str, Any]:
+    """`changes`, each key spelt as the field of the dataclass `kind`, or of `more`, that it is."""
+    names = [*more, *(each.name for each in fields(kind))]
     known = {check_choice(what, key, names): value for key, value in changes.items()}
     if len(known) < len(changes):
         raise ValueError(f"{what} is given twice among {', '.join(changes)}")
@@ -133,7 +134,7 @@ def _known(instance: Any, what: str, changes: Mapping[str, Any]) -> dict[str, An
 
 def _section(name: str, value: Any, base: Any) -> Any:
     if isinstance(value, Mapping):
-        return replace(base, **_known(base, f"a key of {name}", value))
+        return replace(base, **known_keys(f"a key of {name}", value, base))
     if not isinstance(value, type(base)):
         raise ValueError(f"{name} must be a {type(base).__name__} or a mapping; got {value!r}")
     return value

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from isac_gym.checks import check_choice
-from isac_gym.config.config import CUSTOM_PREFIX, Config
+from isac_gym.config.config import CUSTOM_PREFIX, Config, known_keys
 from isac_gym.config.presets import PRESETS
 from isac_gym.files import StrPath, check_format_version
 
@@ -17,7 +17,6 @@ RUN_FORMAT_VERSION = 1
 RUN_OPENING = "# Saved by isac-gym. Pass this file to --config to repeat the run."
 RUN_CLOSING = "# End of the saved run."
 MAX_CONFIG_BYTES = 2**20
-_KEYS = ("preset", "run", *(each.name for each in fields(Config)))
 
 
 @dataclass(frozen=True)
@@ -126,10 +125,7 @@ def read_settings(path: StrPath) -> dict[str, Any]:
 
 
 def _known_keys(data: Mapping[str, Any]) -> dict[str, Any]:
-    known = {check_choice("a setting", key, _KEYS): value for key, value in data.items()}
-    if len(known) < len(data):
-        raise ValueError(f"a setting is given twice among {', '.join(data)}")
-    return known
+    return known_keys("a setting", data, Config, "preset", "run")
 
 
 def _preset(name: Any) -> dict[str, Any]:

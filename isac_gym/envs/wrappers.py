@@ -45,9 +45,10 @@ class VectorPreferenceReward(gym.vector.VectorWrapper):
         return observations, (objectives * self.weights).sum(axis=1), terminated, truncated, info
 
 
-def check_weights(weights: Sequence[float]) -> Floats:
-    listed = check_length(f"weights ({', '.join(OBJECTIVES)})", weights, len(OBJECTIVES))
-    checked = np.array([check_number("each of the weights", w, 0, 1e6) for w in listed])
+def check_weights(weights: Any, name: str = "weights") -> Floats:
+    """One non-negative weight for each objective, not all zero."""
+    listed = check_length(f"the ({', '.join(OBJECTIVES)}) {name}", weights, len(OBJECTIVES))
+    checked = np.array([check_number(f"each value of {name}", w, 0, 1e6) for w in listed])
     if not checked.any():
-        raise ValueError("at least one of the weights must be positive")
+        raise ValueError(f"at least one value of {name} must be positive")
     return checked

@@ -8,12 +8,13 @@ import gymnasium as gym
 import pandas as pd
 
 from isac_gym.config import Config
+from isac_gym.config.mismatch import require_same_waveforms
 from isac_gym.config.serial import resolve_config
 from isac_gym.envs.switching import check_switch_cost
 from isac_gym.experiments.datasets import episode_dataset
 from isac_gym.experiments.episode_set import EpisodeSet, live_env, reserved_seed
 from isac_gym.experiments.playing import play
-from isac_gym.experiments.statistics import bootstrap_interval
+from isac_gym.experiments.statistics import with_intervals
 from isac_gym.simulation.outcome import Recording
 
 _VIEWS = (gym.ObservationWrapper, gym.ActionWrapper)
@@ -79,15 +80,6 @@ def evaluate(
     return pd.DataFrame(scores) if per_episode else pd.Series(with_intervals(scores))
 
 
-def with_intervals(scores: dict[str, Any]) -> dict[str, float]:
-    """Each measure's mean, followed by `<measure>_low` and `<measure>_high`."""
-    return {
-        name + end: value
-        for name, values in scores.items()
-        for end, value in zip(("", "_low", "_high"), bootstrap_interval(values), strict=True)
-    }
-
-
 class _FunctionAgent:
     def __init__(self, function: Any) -> None:
         self._function = function
@@ -139,9 +131,9 @@ def _member_of(vec_env: Any) -> Any:
 
 def _check_same_view(own: Any, played: Any, is_agent: bool) -> None:
     """Refuse to score a policy on observations or actions that mean something else to it."""
-    trained, tested = (each.get_wrapper_attr("config").waveform_names for each in (own, played))
-    if trained != tested:
-        raise ValueError(f"the policy chooses among {trained}, and the episodes offer {tested}")
+    require_same_waveforms(
+        "the policy", own.get_wrapper_attr("config").waveform_names, played.config
+    )
     layer = own
     while isinstance(layer, gym.Wrapper) and not isinstance(layer, _VIEWS):
         layer = layer.env

@@ -9,15 +9,23 @@ from typing import Any
 import gymnasium as gym
 
 from isac_gym.config import Config
+from isac_gym.config.mismatch import require_same_waveforms
 from isac_gym.config.serial import config_from_dict, config_to_dict
 from isac_gym.experiments import plain_sb3
 from isac_gym.experiments.agent_sources import AgentSource, find_agent, registered_agents
 from isac_gym.experiments.episode_set import live_env
-from isac_gym.files import StrPath, atomic_path, check_format_version
+from isac_gym.files import StrPath, atomic_path, parse_versioned_json
 
 MANIFEST = "manifest.json"
 FORMAT_VERSION = 1
-_KEYS = {"agent", "entry_point", "waveforms", "switch_cost", "config", "sha256"}
+_MANIFEST_TYPES = {
+    "agent": str,
+    "entry_point": bool,
+    "waveforms": list,
+    "switch_cost": float | int | None,
+    "config": dict,
+    "sha256": dict,
+}
 #: A directory's content by relative path, so that a worker can send it without a shared disk.
 Files = dict[str, bytes]
 
@@ -77,9 +85,7 @@ def load_agent(directory: StrPath, env: gym.Env[Any, Any] | None = None, agent: 
         )
     if env is None:
         env = live_env(config_from_dict(manifest["config"]), manifest["switch_cost"])
-    offered = list(env.get_wrapper_attr("config").waveform_names)
-    if offered != manifest["waveforms"]:
-        raise ValueError(f"{directory} chooses among {manifest['waveforms']}; env has {offered}")
+    require_same_waveforms(directory, manifest["waveforms"], env.get_wrapper_attr("config"))
     agent_class = find_agent(manifest["agent"] if agent is None else agent).load()
     if not plain_sb3.is_inherited_from_sb3(agent_class, "save"):
         return agent_class.load(directory, env)
@@ -90,13 +96,7 @@ def load_agent(directory: StrPath, env: gym.Env[Any, Any] | None = None, agent: 
 
 def _read_manifest(directory: Path) -> dict[str, Any]:
     path = directory / MANIFEST
-    try:
-        manifest = dict(json.loads(path.read_bytes()))
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{path} is damaged: {error}") from None
-    check_format_version(path, manifest.get("format_version"), FORMAT_VERSION)
-    if missing := _KEYS - manifest.keys():
-        raise ValueError(f"{path} is damaged: it lacks {', '.join(sorted(missing))}")
+    manifest = parse_versioned_json(path, path.read_bytes(), FORMAT_VERSION, _MANIFEST_TYPES)
     for name, digest in manifest["sha256"].items():
         file = directory / name
         if not file.is_file() or hashlib.sha256(file.read_bytes()).hexdigest() != digest:

@@ -47,6 +47,11 @@ def pareto_regret(objectives: Floats, actions: ArrayLike) -> Floats:
     return leads.min(axis=-1).max(axis=-1)
 
 
+def percentile_ends(resampled: ArrayLike) -> Floats:
+    """The ends of the 95% interval, from a statistic's value in each resample."""
+    return np.quantile(np.asarray(resampled), [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+
+
 def bootstrap_interval(values: ArrayLike) -> Interval:
     """The percentile bootstrap of the mean of (episodes,) or (seeds, episodes) values.
 
@@ -61,5 +66,14 @@ def bootstrap_interval(values: ArrayLike) -> Interval:
         over_seeds = rng.multinomial(seeds, np.full(seeds, 1 / seeds), _BATCH) @ table / seeds
         drawn = rng.integers(episodes, size=over_seeds.shape)
         means.append(np.take_along_axis(over_seeds, drawn, axis=1).mean(axis=1))
-    low, high = np.quantile(means, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    low, high = percentile_ends(means)
     return Interval(float(table.mean()), float(low), float(high))
+
+
+def with_intervals(scores: dict[str, Any]) -> dict[str, float]:
+    """Each measure's mean, followed by `<measure>_low` and `<measure>_high`."""
+    return {
+        name + end: value
+        for name, values in scores.items()
+        for end, value in zip(("", "_low", "_high"), bootstrap_interval(values), strict=True)
+    }

@@ -116,7 +116,7 @@ def test_loading_checks_the_agent_and_the_environment(toy, tmp_path):
     LinUCB(toy()).save(tmp_path)
     with pytest.raises(ValueError, match="holds the agent 'linucb'"):
         isac_agents.SquareCB.load(tmp_path, toy())
-    with pytest.raises(ValueError, match="trained with waveforms"):
+    with pytest.raises(ValueError, match=r"chooses among \(.*\); this env offers \("):
         LinUCB.load(tmp_path, toy(waveforms=("sc", "ocdm", "otfs", "ofdm")))
     with pytest.warns(UserWarning, match="other num_users"):
         LinUCB.load(tmp_path, toy(num_users=7))

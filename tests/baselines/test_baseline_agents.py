@@ -88,7 +88,7 @@ def test_a_saved_agent_loads_only_where_it_fits(score_agent, toy_env, toy, tmp_p
     )
     with pytest.raises(ValueError, match="holds a score-selector, not a mlp"):
         agents.MlpAgent.load(tmp_path, toy_env(1))
-    with pytest.warns(UserWarning, match="another config"):
+    with pytest.warns(UserWarning, match="was trained with other epsilon$"):
         agents.ScoreSelectorAgent.load(tmp_path, ReplayEnv(data.rescored(epsilon=0.2)))
     reordered = Config(waveforms=("otfs", "ofdm", "fmcw"))
     env = ReplayEnv(Recording(reordered, data.seeds, data.scenarios, data.metrics))

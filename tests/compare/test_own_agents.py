@@ -123,6 +123,7 @@ def test_the_stored_agent_opens_only_with_its_class_and_waveforms():
         ("action.txt", "", "truncated"),
         ("manifest.json", '{"format_version": 1, "ag', "damaged"),
         ("manifest.json", json.dumps({"format_version": 99}), "upgrade"),
+        ("manifest.json", json.dumps({"format_version": 1, "agent": []}), "no valid 'agent'"),
     ],
 )
 def test_a_damaged_or_newer_agent_is_refused(tmp_path, file, content, message):

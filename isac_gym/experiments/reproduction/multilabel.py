@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.experiments.statistics import CONFIDENCE, RESAMPLES, regret, top1_inclusion
+from isac_gym.experiments.statistics import RESAMPLES, percentile_ends, regret, top1_inclusion
 
 Floats = NDArray[np.float64]
 Sets = NDArray[np.bool_]
 TABLE_METRICS = ("micro_f1", "macro_f1", "exact_match", "hamming_loss", "top1_inclusion", "regret")
+_RESAMPLES_AT_ONCE = 100
 
 
 class Guess(NamedTuple):
@@ -32,16 +33,12 @@ def intervals(guess: Guess, labels: Sets, objectives: Floats) -> dict[str, Float
     for _ in range(RESAMPLES // _RESAMPLES_AT_ONCE):
         shares = rng.multinomial(count, np.full(count, 1 / count), _RESAMPLES_AT_ONCE) / count
         batches.append(_weighted(guess, labels, objectives, shares))
-    ends = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
-    return {name: np.quantile([each[name] for each in batches], ends) for name in TABLE_METRICS}
+    return {name: percentile_ends([each[name] for each in batches]) for name in TABLE_METRICS}
 
 
 def f1_score(hits: Floats, sizes: Floats) -> Floats:
     """From true positives, and true plus predicted labels. 0 if there are none of either."""
     return 2 * hits / np.where(sizes > 0, sizes, 1)
-
-
-_RESAMPLES_AT_ONCE = 100
 
 
 def _weighted(guess: Guess, labels: Sets, objectives: Floats, shares: Floats) -> dict[str, Floats]:
