@@ -13,6 +13,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from isac_baselines.network import run_network, train_network
 
 Floats = NDArray[np.float64]
+#: Keeps a direction in which the targets barely vary from being blown up.
+_WHITENING_FLOOR = 0.01
 
 
 class ScoreRegressor(RegressorMixin, MultiOutputMixin, BaseEstimator):
@@ -67,6 +69,3 @@ class ScoreRegressor(RegressorMixin, MultiOutputMixin, BaseEstimator):
         mean = run_network(self.layers_, X)
         distances = np.einsum("ij,ij->i", self.anchors_, self.anchors_) - 2 * X @ self.anchors_.T
         return mean, self.residuals_.take(distances.argmin(axis=1), axis=1) + mean.T[:, :, None]
-
-
-_WHITENING_FLOOR = 0.01

@@ -18,6 +18,9 @@ from isac_baselines.labelling import (
 from isac_gym.checks import check_count
 
 Floats = NDArray[np.float64]
+# The proportions sum to 1, so these span the lower degrees too.
+_CUBIC_TERMS = np.array(list(combinations_with_replacement(range(3), 3)))
+_RIDGE = 1e-3
 
 
 class ScenarioPolicy(ABC):
@@ -104,11 +107,6 @@ class DemandRule(ScenarioPolicy):
 
     def choose(self, scenarios: Floats) -> NDArray[np.intp]:
         return (_cubic_terms(scenarios) @ self._coefficients).argmax(axis=1)
-
-
-# The proportions sum to 1, so these span the lower degrees too.
-_CUBIC_TERMS = np.array(list(combinations_with_replacement(range(3), 3)))
-_RIDGE = 1e-3
 
 
 def _cubic_terms(scenarios: Floats) -> Floats:

@@ -25,6 +25,7 @@ from isac_gym.scenario import InvalidScenario, check_scenarios, to_observation
 Floats = NDArray[np.float64]
 #: Membership probabilities (n, K), choices (n,), and J (n, K, 3) if it is predicted.
 Estimate = tuple[Floats, NDArray[np.intp], Floats | None]
+_ROWS_IN_CACHE = 256
 
 
 class EstimatorSelector(ABC):
@@ -189,9 +190,6 @@ class ScoreSelector(EstimatorSelector):
             members = pareto_mask(draws.transpose(2, 3, 0, 1), self.config.epsilon)
             probability[rows] = members.mean(axis=1)
         return probability, (objectives @ preference).argmax(axis=1), objectives
-
-
-_ROWS_IN_CACHE = 256
 
 
 def _objectives(scores: Floats, scenarios: Floats) -> Floats:

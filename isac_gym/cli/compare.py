@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperCommand
 
 from isac_gym.cli.agent_options import AGENT_FORMS, EnvId, SwitchCost, switch_cost_of
-from isac_gym.cli.options import ConfigFile, Overwrite, Preset, Scheduler, Seed, Workers
+from isac_gym.cli.options import ConfigFile, Overwrite, Preset, Scheduler, Seed, Workers, was_typed
 from isac_gym.config.serial import resolve_config
 
 _LISTS = ("--agents", "--base-agents")
@@ -80,8 +80,7 @@ def compare(
     sizes: dict[str, Any] = {name: size for name, size in given.items() if size is not None}
     if full:
         # It overrides the sizes that a run.toml brings, and not those typed beside it.
-        origins = {name: getattr(ctx.get_parameter_source(name), "name", "") for name in FULL}
-        sizes |= {name: size for name, size in FULL.items() if origins[name] != "COMMANDLINE"}
+        sizes |= {name: size for name, size in FULL.items() if not was_typed(ctx, name)}
     plan = Plan(
         agents=agents or (),
         seed=seed,

@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from isac_gym.cli.options import ConfigFile, Out, Overwrite, Preset, Scheduler, Seed, Workers
+from isac_gym.cli.options import (
+    ConfigFile,
+    Out,
+    Overwrite,
+    Preset,
+    Scheduler,
+    Seed,
+    Workers,
+    was_typed,
+)
 from isac_gym.config.serial import differences, resolve_config
 from isac_gym.simulation import Recording
 
@@ -73,11 +82,7 @@ def dataset(
 def _one_of(ctx: typer.Context, **options: int | Path | None) -> dict[str, int | Path]:
     """The option that was given. One on the command line replaces one from a saved run."""
     given = {name: value for name, value in options.items() if value is not None}
-    typed = {
-        name: value
-        for name, value in given.items()
-        if getattr(ctx.get_parameter_source(name), "name", None) == "COMMANDLINE"
-    }
+    typed = {name: value for name, value in given.items() if was_typed(ctx, name)}
     chosen = typed or given or {"scenarios": DEFAULT_SCENARIOS}
     if len(chosen) > 1:
         raise ValueError("give only one of --scenarios, --episodes and --from")

@@ -9,7 +9,12 @@ from isac_gym.config.presets import PRESETS
 from isac_gym.config.serial import read_settings
 
 #: Where and how a run happens is for the person at the keyboard to say, never for a file.
-_NEVER_FROM_A_FILE = ("out", "overwrite", "workers", "scheduler")
+_NEVER_FROM_A_FILE = ("out", "overwrite", "workers", "scheduler", "cache")
+
+
+def was_typed(ctx: typer.Context, name: str) -> bool:
+    """Whether an option is on the command line, and not a default or from a saved run."""
+    return getattr(ctx.get_parameter_source(name), "name", None) == "COMMANDLINE"
 
 
 def _repeat_saved_run(ctx: typer.Context, path: Path | None) -> Path | None:

@@ -8,11 +8,14 @@ import typer
 from isac_gym.cli.agent_options import AGENT_FORMS, EnvId, SwitchCost, switch_cost_of
 from isac_gym.cli.options import ConfigFile, Overwrite, Preset, Seed
 from isac_gym.config.serial import resolve_config
+from isac_gym.experiments.training import DEFAULT_STEPS
 
 
 def train(
     agent: Annotated[str, typer.Argument(help=f"The agent: {AGENT_FORMS}.")],
-    steps: Annotated[int, typer.Option(metavar="N", help="Simulator calls to spend.")] = 20_000,
+    steps: Annotated[
+        int, typer.Option(metavar="N", help="Simulator calls to spend.")
+    ] = DEFAULT_STEPS,
     episodes: Annotated[int, typer.Option(metavar="N", help="Held-out episodes.")] = 20,
     env: EnvId = None,
     switch_cost: SwitchCost = None,

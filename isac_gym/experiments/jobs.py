@@ -12,11 +12,10 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import joblib
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 from threadpoolctl import threadpool_limits
 
 from isac_gym.checks import check_count
+from isac_gym.experiments.progress import progress_bar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -48,13 +47,9 @@ def run_jobs(
         return
     calls = (partial(_on_one_thread, function, index, job) for index, job in enumerate(jobs))
     finished = _on_dask(calls, scheduler) if scheduler else _locally(calls, min(workers, len(jobs)))
-    console = Console(stderr=True)
-    hidden = description is None or not console.is_terminal
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with closing(finished), Progress(*columns, console=console, disable=hidden) as progress:
-        bar = progress.add_task(description or "", total=len(jobs))
-        for indexed_result in finished:
-            progress.advance(bar)
+    with closing(finished), progress_bar(description, len(jobs)) as report:
+        for done, indexed_result in enumerate(finished, start=1):
+            report(done)
             yield indexed_result
 
 

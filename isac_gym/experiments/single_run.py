@@ -3,8 +3,6 @@
 from pathlib import Path
 
 import pandas as pd
-from rich.console import Console
-from rich.progress import Progress
 
 from isac_gym.checks import check_count
 from isac_gym.config import Config
@@ -12,6 +10,7 @@ from isac_gym.experiments.agent_sources import blamed_on, find_agent
 from isac_gym.experiments.episode_set import EpisodeSet, live_env
 from isac_gym.experiments.evaluation import held_out_episodes
 from isac_gym.experiments.playing import play
+from isac_gym.experiments.progress import progress_bar
 from isac_gym.experiments.provenance import run_record
 from isac_gym.experiments.saved_agents import MANIFEST, agent_files, can_save, write_files
 from isac_gym.experiments.training import MAX_SEED, MAX_STEPS, train
@@ -41,10 +40,9 @@ def train_and_save(
         agent_class = source.load()
     if not can_save(agent_class):
         raise ValueError(f"{source.name} has no save(directory) and load(directory, env)")
-    progress = Progress(console=Console(stderr=True), transient=True)
-    bar = progress.add_task("Training", total=steps)
-    with blamed_on(source.name), progress:
-        trained = train(agent_class, env, seed, steps, lambda n: progress.update(bar, completed=n))
+    with blamed_on(source.name), progress_bar("Training", steps) as report:
+        trained = train(agent_class, env, seed, steps, report)
+        report(trained.env.calls)
         files = agent_files(trained.agent, source, config, switch_cost)
     files[RUN_FILE] = run_record(
         "train", config, seed, agent=agent, steps=steps, episodes=episodes, switch_cost=switch_cost

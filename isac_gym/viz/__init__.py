@@ -1,1 +1,1 @@
-"""Figures and reports, drawn from plain data. Importing a module here loads matplotlib."""
+"""Figures and reports, drawn from plain data. Only `render` and `text` load no matplotlib."""

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from isac_gym.viz.style import new_figure, plain, waveform_colours, waveform_label, waveform_legend
 
 _INACTIVE = "#f0f0f0"
+_MAP_COLUMNS = 4
 
 
 def demand_grid(divisions: int) -> NDArray[np.float64]:
@@ -57,11 +58,9 @@ def draw_demand_map(axes: Axes, values: NDArray[Any], colours: Sequence[Any]) ->
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def choice_maps(
-    choices: Mapping[str, NDArray[Any]], waveforms: Sequence[str], columns: int = 4
-) -> Figure:
+def choice_maps(choices: Mapping[str, NDArray[Any]], waveforms: Sequence[str]) -> Figure:
     """One titled triangle for each entry of `choices`: the action at each `demand_grid` point."""
-    columns = min(columns, len(choices))
+    columns = min(_MAP_COLUMNS, len(choices))
     rows = -(-len(choices) // columns)
     figure = new_figure(max(2.4 * columns, 6), 2.4 * rows + 0.5)
     for panel, (title, actions) in enumerate(choices.items(), start=1):
