@@ -18,6 +18,7 @@ from typing import Any
 import cloudpickle
 
 from isac_gym.checks import check_choice
+from isac_gym.experiments.metering import BudgetSpent
 from isac_gym.policy import ENTRY_POINT_GROUP
 
 _DISTRIBUTION = "isac-gym"
@@ -35,7 +36,7 @@ class AgentFailed(Exception):
 def blamed_on(name: str) -> Iterator[None]:
     try:
         yield
-    except (Exception, SystemExit):
+    except (Exception, SystemExit, BudgetSpent):
         raise AgentFailed(f"Agent {name} failed:\n{traceback.format_exc()}") from None
 
 

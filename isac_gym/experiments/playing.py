@@ -20,7 +20,9 @@ _TIMED_DECISIONS = 25
 def play(policy: Any, episodes: EpisodeSet, showing: Showing) -> Actions:
     """The policy's deterministic actions, (E, T)."""
     if getattr(policy, "predicts_batches", False):
-        return _play_in_batches(policy, episodes)
+        # A batch has no current interval, and the training env is closed to it as well.
+        with showing(episodes.env()):
+            return _play_in_batches(policy, episodes)
     return play_in_order(policy, episodes, showing)
 
 

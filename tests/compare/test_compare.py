@@ -160,6 +160,52 @@ def test_an_edited_agent_is_trained_again(config_file, tmp_path):
 
 
 @pytest.mark.usefixtures("no_figures")
+def test_undoing_an_edit_does_not_leave_the_edited_model(config_file, tmp_path):
+    file, original = tmp_path / "mine.py", ENTRANTS.read_text()
+    command = ("--agents", f"{file}:Saving", *SIZES, "--config", config_file, "--out", tmp_path)
+    saved = []
+    for code in (original, original.replace("str(self.action)", "'4'"), original):
+        file.write_text(code)
+        run(*command)
+        saved.append((tmp_path / "models/Saving/seed-0/action.txt").read_text())
+    assert saved[0] == saved[2] != saved[1]
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_an_edited_objective_is_trained_on_again(config, tmp_path, capsys):
+    for objective in (lambda m: (0, 1 - m["outage"], 0), lambda m: (0, m["outage"], 0)):
+        changed = config.replace(objective=objective)
+        plan = isac_gym.Plan(agents=["linucb"], steps=10, seeds=1, episodes=2, config=changed)
+        isac_gym.compare(plan, tmp_path, workers=1)
+    assert "Resuming" not in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_the_simulator_is_closed_to_batches_and_base_agents(config, tmp_path):
+    steady, peeking = (find_agent(name).load() for name in own("Steady", "Peeking"))
+
+    class Stepping(steady):
+        predicts_batches = True
+
+        def predict(self, observation, **_):
+            self.env.step(0)
+
+    class PeekingBase(peeking):
+        utilities = None
+
+    entrants = {"agents": [Stepping], "base_agents": [PeekingBase], "switch_cost": 0.2}
+    plan = isac_gym.Plan(**entrants, steps=10, seeds=1, episodes=2, config=config)
+    failures = isac_gym.compare(plan, tmp_path, workers=1).failures
+    assert "must not call step()" in failures["Stepping"]
+    assert "calls outcome() in predict" in failures["cost-blind"]
+
+
+def test_a_plan_takes_a_trace_as_text_and_sizes_from_numpy():
+    options = isac_gym.Plan(trace="drive.csv", steps=np.int64(5)).options()
+    assert (options["trace"], type(options["steps"])) == (Path("drive.csv"), int)
+
+
+@pytest.mark.usefixtures("no_figures")
 def test_workers_agree_with_one_process_and_outlive_an_agent_that_kills_one(config_file, tmp_path):
     options = (*SIZES, "--seeds", 1, "--config", config_file, "--cache", tmp_path / "cache")
     run("--agents", *own("Steady"), *options, "--out", tmp_path / "one")
@@ -230,6 +276,7 @@ def test_agents_of_one_name_are_told_apart():
         "fixed-ofdm",
     ]
     assert {"score-selector", "demand-rule", "pareto-ucb"} < set(isac_gym.Plan().agents)
+    assert "preference-dqn" in isac_gym.Plan(switch_cost=0.2).agents
 
 
 @pytest.mark.parametrize(

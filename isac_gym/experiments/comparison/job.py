@@ -36,11 +36,18 @@ class Job:
     shifted: EpisodeSet | None
 
     @property
+    def stem(self) -> str:
+        return f"{file_name(self.name)}-seed-{self.seed}"
+
+    @property
     def file_name(self) -> str:
-        """It changes with the user's code and with the physics, which run.toml does not hold."""
-        digest = hashlib.sha256(self.held_out.recording.metrics.tobytes())
+        """It changes with the code of an agent, waveform or objective, which run.toml lacks."""
+        recording = self.held_out.recording
+        digest = hashlib.sha256(recording.metrics.tobytes())
+        if recording.config.objective is not None:
+            digest.update(recording.scores.tobytes())
         digest.update(" ".join(source.digest for source in self.sources).encode())
-        return f"{file_name(self.name)}-seed-{self.seed}-{digest.hexdigest()[:8]}.json"
+        return f"{self.stem}-{digest.hexdigest()[:8]}.json"
 
     def attempt(self) -> Finished:
         try:

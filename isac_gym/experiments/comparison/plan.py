@@ -15,7 +15,7 @@ from isac_gym.experiments.training import DEFAULT_STEPS, MAX_SEED, MAX_STEPS
 
 ORACLE, COST_BLIND, HYSTERESIS = "oracle", "cost-blind", "hysteresis"
 #: Those that can plan, and so are the default on the switching env.
-PLANNING_AGENTS = ("ppo", "a2c", "dqn")
+PLANNING_AGENTS = ("ppo", "a2c", "dqn", "preference-dqn")
 #: The default candidates for its baselines. Each estimates every waveform's utility.
 BASE_AGENTS = ("linucb", "linear-ts", "squarecb", "neural-linear", "score-selector")
 #: The sizes of `--full`, which makes the leaderboard in the docs.
@@ -24,7 +24,7 @@ MAX_SEEDS = 100
 MAX_EPISODES = 10_000
 #: All the episodes are held in memory, at about 1 kB an interval.
 MAX_INTERVALS = 2 * 10**7
-#: 7,000 is the size of the paper's training set, in labels.
+#: 70,000 calls buy the paper's training set: 14,000 labels of five waveforms.
 _CHECKPOINTS = (700, 2000, 7000, 20_000, 70_000, 200_000, 700_000, 2_000_000)
 
 
@@ -45,10 +45,15 @@ class Plan:
     curves: bool = True
 
     def __post_init__(self) -> None:
-        check_count("steps", self.steps, 1, MAX_STEPS)
-        check_count("seeds", self.seeds, 1, MAX_SEEDS)
-        check_count("episodes", self.episodes, 2, MAX_EPISODES)
-        check_count("seed", self.seed, 0, MAX_SEED - self.seeds)
+        settle(
+            self,
+            steps=check_count("steps", self.steps, 1, MAX_STEPS),
+            seeds=check_count("seeds", self.seeds, 1, MAX_SEEDS),
+            episodes=check_count("episodes", self.episodes, 2, MAX_EPISODES),
+            seed=check_count("seed", self.seed, 0, MAX_SEED - self.seeds),
+            # As a Path it is saved with its digest, so that an edited trace is another run.
+            trace=None if self.trace is None else Path(self.trace),
+        )
         length = self.config.episode_steps
         intervals = self.seeds * max(self.steps, length) + 2 * self.episodes * length
         check_count("the number of intervals to simulate", intervals, 1, MAX_INTERVALS)
@@ -72,9 +77,8 @@ class Plan:
     @property
     def budgets(self) -> list[int]:
         """The points of the learning curves, in simulator calls."""
-        return [calls for calls in _CHECKPOINTS if self.curves and calls < self.steps] + [
-            self.steps
-        ]
+        earlier = [calls for calls in _CHECKPOINTS if self.curves and calls < self.steps]
+        return [*earlier, self.steps]
 
     @cached_property
     def entrants(self) -> list[AgentSource]:

@@ -40,6 +40,9 @@ def run_all(
                 print(f"Agent {job.name} failed, and the others go on. {cause}", file=sys.stderr)
             failures.setdefault(job.name, finished.failure)
             continue
+        # A run of the agent's earlier code goes with its model, or undoing an edit would revive it.
+        for earlier in list(out.glob(f"runs/{job.stem}-????????.json")):
+            earlier.unlink()
         if finished.model:
             directory = out / "models" / file_name(job.name) / f"seed-{job.seed}"
             write_files(directory, finished.model, overwrite=True)

@@ -47,6 +47,9 @@ class BaselinesJob(Job):
 
         rivals = [trained_for(agent_class, self.budgets[-1]) for agent_class in classes]
         scores = [_utility(_cost_free(validation), _blind(each, validation)) for each in rivals]
+        for source, rival in zip(self.sources, rivals, strict=True):
+            if rival.env.decision_calls:
+                raise ValueError(f"the base agent {source.name} calls outcome() in predict")
         winner = int(np.argmax(scores))
         best, source = rivals[winner], self.sources[winner]
         curve = [*(trained_for(classes[winner], budget) for budget in self.budgets[:-1]), best]
