@@ -103,3 +103,20 @@ def test_bad_options_leave_the_results_alone(option, cause, finished):
     assert result.exit_code == 1
     assert cause in result.output
     assert (finished / "table1.csv").read_bytes() == before
+
+
+def test_an_edited_objective_does_not_resume_with_the_old_models(tmp_path):
+    def stop_at_training(stage):
+        if stage.startswith("Training"):
+            raise KeyboardInterrupt
+
+    def start(objective):
+        config = Config(num_users=3, objective=objective)
+        run.reproduce(tmp_path, config, plan=PLAN, workers=1, say=stop_at_training)
+
+    with pytest.raises(KeyboardInterrupt):
+        start(lambda metrics: (0, 1 - metrics["outage"], 0))
+    before = (tmp_path / "dataset.parquet").read_bytes()
+    with pytest.raises(FileExistsError, match="other outcomes"):
+        start(lambda metrics: (1, 1 - metrics["outage"], 0))
+    assert (tmp_path / "dataset.parquet").read_bytes() == before

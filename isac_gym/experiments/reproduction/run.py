@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from isac_gym import simulation
 from isac_gym.checks import check_count
 from isac_gym.config import Config
-from isac_gym.envs.storage import save_recording
+from isac_gym.envs.storage import recording_table, save_recording
 from isac_gym.experiments.datasets import scenario_dataset, simulate_scenarios
 from isac_gym.experiments.jobs import run_jobs
 from isac_gym.experiments.provenance import start_run
@@ -65,6 +66,7 @@ def reproduce(
 
     say(f"Simulating {plan.scenarios:,} scenarios")
     dataset = scenario_dataset(plan.scenarios, seed, config, **jobs)
+    _refuse_another_dataset(out / _DATASET, dataset)
     save_recording(dataset, out / _DATASET, overwrite=True, extra_columns={"split": plan.splits})
     train, validation, test = (split_of(dataset, plan, split) for split in SPLITS)
 
@@ -96,6 +98,16 @@ def reproduce(
         table = write_results(out, study, regimes)
     shutil.rmtree(out / _SHARDS)
     return table
+
+
+def _refuse_another_dataset(path: Path, dataset: Recording) -> None:
+    """run.toml holds no code, so it misses an edit that makes the saved models stale."""
+    table = recording_table(dataset)
+    if path.exists() and not pd.read_parquet(path, columns=list(table)).equals(table):
+        raise FileExistsError(
+            f"{path} holds other outcomes than these settings now give, as after editing a custom "
+            "waveform or objective; choose another --out, or pass --overwrite"
+        )
 
 
 def _fit(train: Recording, validation: Recording, seed: int, name: str) -> Selector:
