@@ -81,14 +81,17 @@ class Cell:
             Scenario(*z.tolist()), users, table, positions_m is not None, velocities_mps is not None
         )
 
-    def realise(self, config: Config, seed: int) -> Cells:
-        """This cell, with clutter and whatever geometry was not given drawn from the seed."""
+    def check_fits(self, config: Config) -> None:
         farthest_m = np.hypot(self.users["x_m"], self.users["y_m"]).max()
         if farthest_m > config.cell_radius_m:
             raise ValueError(
                 f"positions_m has a user {farthest_m:g} m out, beyond cell_radius_m="
                 f"{config.cell_radius_m:g}; set a larger radius in the config"
             )
+
+    def realise(self, config: Config, seed: int) -> Cells:
+        """This cell, with clutter and whatever geometry was not given drawn from the seed."""
+        self.check_fits(config)
         cells = Cells(config.replace(num_users=len(self.users)))
         cells.start(np.array([seed], np.uint64), np.array([self.scenario]))
         given = ["service", "snr", "speed_mps"]

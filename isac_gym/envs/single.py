@@ -62,6 +62,9 @@ class ISACWaveformEnv(WaveformEnv):
         self.render_mode = render_mode
         self._renderer = None if render_mode is None else Renderer(render_mode)
         self._trace = None if trace is None else load_trace(trace)
+        if isinstance(self._trace, tuple):
+            for cell in self._trace:
+                cell.check_fits(self.config)
         self._simulator = simulator_for(self.config)
         self._cells = Cells(self.config)
         self._steps = 0

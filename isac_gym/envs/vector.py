@@ -61,18 +61,23 @@ class ISACWaveformVectorEnv(WaveformVectorEnv):
     def _play(self, actions: NDArray[np.int64], playing: Mask) -> tuple[Floats, Floats, Mask]:
         metrics = np.zeros((self.num_envs, len(self.config.metric_names)))
         # Threads take cells from one queue, since cells differ in cost.
-        queue = iter(
-            list(zip(np.flatnonzero(playing).tolist(), actions[playing].tolist(), strict=True))
-        )
+        indices, wanted = np.flatnonzero(playing).tolist(), actions.tolist()
+        to_play, to_move = iter(indices), iter(indices)
 
-        def work() -> None:
-            for index, action in queue:
-                self._simulator.play_into(metrics, self._cells.scene, action, index, index + 1)
-                self._cells.advance(index, index + 1)
+        def play() -> None:
+            for i in to_play:
+                self._simulator.play_into(metrics, self._cells.scene, wanted[i], i, i + 1)
 
-        on_threads(work, self.threads)
+        def move() -> None:
+            for i in to_move:
+                self._cells.advance(i, i + 1)
+
         scores = np.zeros((self.num_envs, 3))
-        scores[playing] = self._simulator.scorer.scores(metrics[playing])
+        if indices:
+            on_threads(play, self.threads)
+            # A user's objective may raise, so nothing moves until it has returned.
+            scores[playing] = self._simulator.scorer.scores(metrics[playing])
+            on_threads(move, self.threads)
         return metrics, scores, self._cells.states["step"] >= self.config.episode_steps
 
     def _observe(self) -> tuple[Floats, NDArray[np.float32]]:

@@ -36,10 +36,14 @@ def build_costs(layout: Layout, config: Config) -> Costs:
         buffered = 1 + np.mean(np.maximum(data, pilots.max(initial=0)) - data + 1)
     else:
         buffered = 2 * grid.blocks
-    transforms = grid.samples * math.log2(grid.samples) / 2 + layout.in_band.sum()
+    transforms = grid.samples * math.log2(grid.samples) / 2 + grid.occupied
+    # The Cholesky factor of a cyclic band as wide as the prefix.
+    solve = 2 * grid.samples * (grid.cp + 1) ** 2 if config.equalizer == "lmmse" else 0
     spreading = sum(factor.nnz for factor in layout.spreading)
     across = 0 if layout.block_spreading is None else layout.symbols * grid.blocks
-    multiplies = 2 * (grid.blocks * (transforms + across) + len(data) * spreading)
+    multiplies = (
+        2 * (grid.blocks * (transforms + across) + len(data) * spreading) + len(data) * solve
+    )
     period = grid.samples + grid.cp
     return Costs(
         layout.symbols_per_sample,

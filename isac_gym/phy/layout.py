@@ -80,7 +80,7 @@ def _lay_out(frame: Frame, grid: Grid) -> Layout:
     pilots = _with_energy(pilots, pilot_bins, comb_bins if shares_blocks else grid.occupied, grid)
 
     spreading = [frame.spreading] if isinstance(frame.spreading, np.ndarray) else frame.spreading
-    factors = tuple(_square("each spreading matrix", each, symbols) for each in spreading)
+    factors = tuple(_square("each spreading matrix", each, symbols) for each in spreading or ())
     spread = reduce(lambda done, factor: factor @ done, factors, np.eye(symbols))
     _check_unitary("the product of spreading", spread)
     across = frame.block_spreading

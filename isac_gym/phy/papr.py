@@ -35,10 +35,16 @@ def papr_db(powers: NDArray[np.complex128]) -> float:
     mean, peak = 0.0, math.inf
     for block in powers:
         mean += block.imag / len(powers)
-    for _ in range(int(_EXCEEDED_BY * len(powers)) + 1):
+    # Repeated blocks, such as pilots, have equal peaks, and each of them counts.
+    reached = 0
+    while reached <= int(_EXCEEDED_BY * len(powers)):
         lower = 0.0
         for block in powers:
             if lower < block.real < peak:
                 lower = block.real
-        peak = lower if lower else peak
+        if not lower:
+            break
+        peak = lower
+        for block in powers:
+            reached += block.real == peak
     return max(10 * math.log10(peak / mean), 0.0)

@@ -39,6 +39,7 @@ class Coverage(NamedTuple):
     radius_m: float
     wavelength_m: float
     top_speed_mps: float
+    longest_dwell_s: float
     #: Half the width of the main lobe between its nulls, in bins.
     range_lobe_bins: float
     doppler_lobe_bins: float
@@ -57,6 +58,7 @@ def build_coverage(radar: Radar, config: Config) -> Coverage:
         config.cell_radius_m,
         SPEED_OF_LIGHT_MPS / config.carrier_hz,
         FASTEST_USER * max(config.ranges.speed_mps[1], 1.0),
+        config.interval_s,
         lobe * config.grid.samples / config.grid.occupied - 0.01,
         lobe * len(radar.doppler_transform) * WIDTH / len(radar.doppler_window) - 0.01,
     )
@@ -80,7 +82,8 @@ def dwell(
         all_reflectors[index] = reflectors[index]
         top_doppler_hz = max(top_doppler_hz, abs(reflectors[index]["doppler_hz"]))
     block_s = (transmitter.samples + transmitter.cp) / bandwidth_hz
-    stride = max(int(1 / (2 * top_doppler_hz * block_s)), 1)
+    fitting = int(coverage.longest_dwell_s / (len(radar.doppler_window) * block_s))
+    stride = max(min(int(1 / (2 * top_doppler_hz * block_s)), fitting), 1)
     edge_bins = 2 * coverage.radius_m * bandwidth_hz / SPEED_OF_LIGHT_MPS
 
     # The test echo is at the users' mean range and speed, moved onto the nearest bin.

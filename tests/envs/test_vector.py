@@ -62,6 +62,23 @@ def test_bad_actions_are_refused_and_change_nothing(actions):
     np.testing.assert_equal(envs.step([1, 2]), twin.step([1, 2]))
 
 
+def test_an_objective_that_raises_leaves_the_cells_where_they_were():
+    failures = [RuntimeError("once")]
+
+    def objective(metrics):
+        if failures:
+            raise failures.pop()
+        return np.vectorize(float)(metrics["ber"]), 0.5, 0.5  # This refuses an empty array.
+
+    envs, twin = (gym.make_vec(ID, 2, objective=objective, episode_steps=1) for _ in range(2))
+    envs.reset(seed=0)
+    twin.reset(seed=0)
+    with pytest.raises(RuntimeError, match="once"):
+        envs.step([0, 1])
+    for _ in range(3):
+        np.testing.assert_equal(envs.step([0, 1]), twin.step([0, 1]))
+
+
 def test_too_many_envs_are_refused():
     with pytest.raises(ValueError, match="num_envs"):
         gym.make_vec(ID, 10**7)

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from isac_gym import Config, Frame, simulate
+from isac_gym.phy.plan import build_plan
+from isac_gym.scenario import SPEED_OF_LIGHT_MPS
+
+Z = (0.2, 0.5, 0.3, 18, 80e-9, 10, 40e6, 2)
+
+
+class ImpulsePilot:
+    name = "impulse-pilot"
+
+    def frame(self, grid):
+        return Frame(pilot=np.ones(grid.occupied), spreading=None)
+
+
+def test_every_block_of_a_repeated_pilot_counts_in_the_papr():
+    papr_db = simulate(Z, config=Config(waveforms=ImpulsePilot())).metrics["papr_db"][0]
+    assert papr_db == pytest.approx(10 * np.log10(112), abs=0.2)
+
+
+def test_the_radar_dwells_for_no_longer_than_an_interval():
+    config = Config(waveforms="fmcw", carrier_hz=3.5e9, ranges={"speed_mps": (0, 3)})
+    finest_mps = SPEED_OF_LIGHT_MPS / config.carrier_hz / (2 * config.interval_s)
+    resolution = simulate(Z, config=config).metrics["velocity_resolution_mps"][0]
+    assert resolution == pytest.approx(1.44 * finest_mps, rel=0.02)  # Hann's half-power width
+
+
+def test_operations_depend_on_the_equaliser_and_not_on_where_the_pilots_lie():
+    def multiplies(waveform, **settings):
+        return build_plan(waveform, Config(**settings)).costs.multiplies
+
+    assert (
+        multiplies("ofdm") == multiplies("ofdm(comb=true)") < multiplies("ofdm", equalizer="lmmse")
+    )
