@@ -19,7 +19,10 @@ def row(name, recording):
     utilities = recording.objectives[:, 0].sum(axis=-1)
     count, waveforms = utilities.shape
     shares = np.bincount(utilities.argmax(axis=1), minlength=waveforms) / count
-    fixed = min(regret(recording.objectives[:, 0], np.full(count, action)).mean() for action in range(waveforms))
+    fixed = min(
+        regret(recording.objectives[:, 0], np.full(count, action)).mean()
+        for action in range(waveforms)
+    )
     print(f"| {name} | " + " | ".join(f"{100 * value:.1f}" for value in (*shares, fixed)) + " |")
 
 

@@ -29,6 +29,12 @@ def check_seed(seed: Any) -> int:
     return check_count("seed", seed, 0, 2**64 - 1)
 
 
+def check_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"{name} must be true or false; got {value!r}")
+    return value
+
+
 def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     """Return the choice that `value` spells, in any letter case."""
     by_spelling = {choice.lower(): choice for choice in choices}

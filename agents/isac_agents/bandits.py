@@ -167,5 +167,5 @@ class ParetoUCB(LinearBandit):
 
     def _explore(self, observations: Floats) -> Actions:
         means, variances = self._objectives(observations)
-        front = pareto_mask(means + self.options["alpha"] * np.sqrt(variances))
+        front = pareto_mask(means + self.options["alpha"] * np.sqrt(variances), 0.0)
         return self._draw(front.astype(np.float64))

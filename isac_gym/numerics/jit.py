@@ -56,9 +56,17 @@ def kernel(function: Function) -> Function:
     settings: Any = numba.config
     others_cache, settings.CACHE_DIR = settings.CACHE_DIR, str(_CACHE)
     try:
-        return _compile(function, cache=os.access(_CACHE, os.W_OK))
+        compiled: Any = _compile(function, cache=os.access(_CACHE, os.W_OK))
     finally:
         settings.CACHE_DIR = others_cache
+    save = compiled._cache.save_overload
+
+    def save_unless_the_disk_is_full(*arguments: Any) -> None:
+        with suppress(OSError):
+            save(*arguments)
+
+    compiled._cache.save_overload = save_unless_the_disk_is_full
+    return compiled
 
 
 def stage(function: Function) -> Function:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from isac_gym.checks import check_number
 
 
-def pareto_mask(objectives: ArrayLike, epsilon: float = 0.0) -> NDArray[np.bool_]:
+def pareto_mask(objectives: ArrayLike, epsilon: float) -> NDArray[np.bool_]:
     """Which candidates no other dominates: (..., K, 3) -> (..., K).
 
     a dominates b if a >= b - epsilon everywhere, a > b + epsilon somewhere, and sum(a) > sum(b).

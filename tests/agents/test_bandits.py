@@ -132,7 +132,7 @@ def test_pareto_ucb_spreads_over_the_front(toy, held_out):
     front = pareto_mask(objectives, agent.config.epsilon)
     assert (agent.pareto_set(observations) == front).mean() > 0.9
     actions, _ = agent.predict(observations)
-    assert pareto_mask(objectives)[np.arange(len(actions)), actions].mean() > 0.6
+    assert pareto_mask(objectives, 0)[np.arange(len(actions)), actions].mean() > 0.6
     assert (actions != 3).mean() > 0.98
     assert (actions != objectives.sum(axis=2).argmax(axis=1)).mean() > 0.4
 

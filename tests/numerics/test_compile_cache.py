@@ -7,10 +7,17 @@ from pathlib import Path
 import isac_gym
 
 PROGRAM = """
-import numpy as np
 from isac_gym.simulation import sample_scenarios
 print(sample_scenarios([1])[0, 3])
 """
+
+
+def test_a_full_disk_costs_only_the_cache(tmp_path):
+    limit = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))\n"
+    settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}
+    printed = subprocess.check_output([sys.executable, "-c", limit + PROGRAM], env=settings)
+    assert float(printed) == isac_gym.simulation.sample_scenarios([1])[0, 3]
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_an_edited_callee_is_recompiled_and_the_install_is_never_written(tmp_path):

@@ -24,7 +24,7 @@ def test_metrics_agree_with_scikit_learn(pair):
 
 def test_regret_is_relative_as_in_eq_34():
     objectives = np.array([[[0.4, 0.4, 0], [0, 0.1, 0.5]], [[0.1, 0, 0], [0.2, 0, 0]]])
-    labels = pareto_mask(objectives)
+    labels = pareto_mask(objectives, 0)
     ours = measure(Guess(labels, np.array([1, 0])), labels, objectives)
     assert ours["regret"] == pytest.approx((0.2 / 0.8 + 0.1 / 0.2) / 2)
     assert ours["top1_inclusion"] == 0.5
@@ -50,7 +50,7 @@ def test_the_ceiling_finds_a_known_noise_level():
     objectives = np.zeros((2000, 31, 2, 3))
     objectives[..., 0] = 0.5
     objectives[..., 0, 0] += 0.02 * rng.choice([-1, 1], (2000, 1)) + rng.normal(0, 0.02, (2000, 31))
-    truth = pareto_mask(objectives[:, 0]), objectives[:, 0]
+    truth = pareto_mask(objectives[:, 0], 0), objectives[:, 0]
     ceiling = {m: measure(g, *truth)[m] for m, g in best_guesses(objectives[:, 1:], 0).items()}
     for metric in ("micro_f1", "macro_f1", "exact_match", "top1_inclusion"):
         assert ceiling[metric] == pytest.approx(0.841, abs=0.025)
@@ -63,7 +63,7 @@ def test_each_ceiling_guess_is_the_best_of_them_for_its_metric():
     flat = repeats.reshape(-1, 4, 3)
     scores = {
         metric: measure(
-            Guess(*(part.repeat(15, axis=0) for part in guess)), pareto_mask(flat), flat
+            Guess(*(part.repeat(15, axis=0) for part in guess)), pareto_mask(flat, 0), flat
         )
         for metric, guess in best_guesses(repeats, 0).items()
     }
