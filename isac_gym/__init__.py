@@ -7,6 +7,7 @@ import gymnasium
 
 from isac_gym.cell import Cell
 from isac_gym.config import Calibration, Config, Grid, Ranges, Term
+from isac_gym.config.serial import resolve_config
 from isac_gym.objectives import pareto_mask
 from isac_gym.phy.waveforms import AFDM, FMCW, OCDM, OFDM, OTFS, SC, Frame, dft_factors
 from isac_gym.scenario import Scenario
@@ -20,6 +21,8 @@ _LAZY = {
     "evaluate": "isac_gym.experiments.evaluation",
     "held_out_episodes": "isac_gym.experiments.evaluation",
     "load_agent": "isac_gym.experiments.saved_agents",
+    "load_recording": "isac_gym.envs.storage",
+    "load_selector": "isac_gym.experiments.selectors",
     "measure_ber": "isac_gym.experiments.radio.link",
 }
 
@@ -47,9 +50,12 @@ __all__ = [
     "evaluate",
     "held_out_episodes",
     "load_agent",
+    "load_recording",
+    "load_selector",
     "measure_ber",
     "pareto_mask",
     "plots",
+    "resolve_config",
     "simulate",
 ]
 
@@ -73,6 +79,12 @@ for _id, (_single, _vector) in _ENVIRONMENTS.items():
 def __getattr__(name: str) -> Any:
     if name == "plots":
         return import_module("isac_gym.plots")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("isac-gym")
     if name not in _LAZY:
         raise AttributeError(f"module 'isac_gym' has no attribute {name!r}")
     return getattr(import_module(_LAZY[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__, "__version__"})

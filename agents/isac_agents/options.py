@@ -6,16 +6,9 @@ from importlib.resources import files
 from typing import Any
 
 from isac_agents.features import FEATURE_MAPS
-from isac_gym.checks import check_choice, check_count, check_number
+from isac_gym.checks import check_choice, check_count, check_flag, check_number
 
 DEFAULTS = tomllib.loads((files("isac_agents") / "defaults.toml").read_text(encoding="utf-8"))
-
-
-def _check_flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise ValueError(f"{name} must be true or false; got {value!r}")
-    return value
-
 
 _RULES: dict[str, tuple[Any, ...]] = {
     "alpha": (check_number, 0, 1e3),
@@ -38,7 +31,7 @@ _RULES: dict[str, tuple[Any, ...]] = {
     "n_steps": (check_count, 2, 10**6),
     "ridge": (check_number, 1e-6, 1e6),
     "sharing": (check_number, 0, 1e4),
-    "structured": (_check_flag,),
+    "structured": (check_flag,),
     "tau": (check_number, 1e-6, 1),
     "train_freq": (check_count, 1, 10**6),
     "width": (check_count, 2, 1024),

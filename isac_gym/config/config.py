@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from isac_gym.checks import check_choice, check_count, check_number, settle
+from isac_gym.checks import check_choice, check_count, check_flag, check_number, settle
 from isac_gym.config.calibration import Calibration
 from isac_gym.config.grid import Grid
 from isac_gym.config.ranges import Ranges
@@ -90,8 +90,7 @@ class Config:
         settle(self, **{k: check_choice(k, getattr(self, k), c) for k, c in _CHOICES.items()})
         settle(self, **{k: _section(k, getattr(self, k), c()) for k, c in SECTIONS.items()})
         for name in ("cancel_clutter", "detection"):
-            if not isinstance(getattr(self, name), bool):
-                raise ValueError(f"{name} must be true or false; got {getattr(self, name)!r}")
+            check_flag(name, getattr(self, name))
         if self.objective is not None and not callable(self.objective):
             raise ValueError(f"objective must be a function or None; got {self.objective!r}")
         targets = _listed("targets", self.targets, len(TARGETS))
@@ -114,6 +113,11 @@ class Config:
     @property
     def metric_names(self) -> tuple[str, ...]:
         return METRICS + DETECTION_METRICS if self.detection else METRICS
+
+    @property
+    def holds_code(self) -> bool:
+        """Whether it has a user's waveform or objective, of which a file can hold only the name."""
+        return self.objective is not None or not all(isinstance(w, str) for w in self.waveforms)
 
     def replace(self, **changes: Any) -> "Config":
         """A copy with these fields changed. An unknown name is refused with the nearest one."""
@@ -151,6 +155,11 @@ def _waveform(waveform: Any) -> Any:
         if waveform.startswith(CUSTOM_PREFIX):
             return waveform
         kind, bracket, options = "".join(waveform.lower().split()).partition("(")
+        if ":" in kind or kind.endswith(".py"):
+            raise ValueError(
+                f"waveforms cannot name code such as {waveform!r}: pass your own waveform as an "
+                "object from Python, as docs/extending.md shows for compare and datasets"
+            )
         return check_choice("waveforms", kind, BUILT_IN_WAVEFORMS) + bracket + options
     named = isinstance(getattr(waveform, "name", None), str)
     if isinstance(waveform, type) or not named or not hasattr(waveform, "frame"):

@@ -17,6 +17,7 @@ RUN_FORMAT_VERSION = 1
 RUN_OPENING = "# Saved by isac-gym. Pass this file to --config to repeat the run."
 RUN_CLOSING = "# End of the saved run."
 MAX_CONFIG_BYTES = 2**20
+ConfigLike = Config | Mapping[str, Any] | StrPath | None
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def load_config(path: StrPath, preset: str | None = None) -> Config:
 
 
 def resolve_config(
-    config: Config | Mapping[str, Any] | StrPath | None = None,
+    config: ConfigLike = None,
     preset: str | None = None,
     **changes: Any,
 ) -> Config:

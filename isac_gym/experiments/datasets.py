@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from isac_gym import simulation
 from isac_gym.checks import check_count, check_seed
-from isac_gym.config import Config
+from isac_gym.config.serial import ConfigLike, resolve_config
 from isac_gym.envs.storage import write_recordings
 from isac_gym.experiments.shards import Shard, plan_shards, run_shards
 from isac_gym.files import StrPath, check_writable
@@ -32,7 +32,7 @@ _SHARDS_PER_ROW_GROUP = 16
 def scenario_dataset(
     count: int,
     seed: int = 0,
-    config: Config | None = None,
+    config: ConfigLike = None,
     *,
     directory: StrPath | None = None,
     workers: int | None = None,
@@ -45,7 +45,7 @@ def scenario_dataset(
 def episode_dataset(
     episodes: int,
     seed: int = 0,
-    config: Config | None = None,
+    config: ConfigLike = None,
     *,
     directory: StrPath | None = None,
     workers: int | None = None,
@@ -58,7 +58,7 @@ def episode_dataset(
 def simulate_scenarios(
     scenarios: ArrayLike,
     seeds: ArrayLike,
-    config: Config | None = None,
+    config: ConfigLike = None,
     *,
     directory: StrPath | None = None,
     workers: int | None = None,
@@ -71,7 +71,7 @@ def simulate_scenarios(
     if given.shape != (len(table),):
         raise ValueError(f"seeds must have shape ({len(table)},); got {given.shape}")
     checked = np.array([check_seed(seed) for seed in given], np.uint64)
-    shards = plan_shards(config or Config(), checked, scenarios=table)
+    shards = plan_shards(resolve_config(config), checked, scenarios=table)
     return _gather(shards, directory, workers, scheduler)
 
 
@@ -79,7 +79,7 @@ def write_dataset(
     path: StrPath,
     count: int,
     seed: int = 0,
-    config: Config | None = None,
+    config: ConfigLike = None,
     *,
     episodes: bool = False,
     overwrite: bool = False,
@@ -97,8 +97,8 @@ def write_dataset(
     shutil.rmtree(directory)
 
 
-def _plan(count: int, episodes: bool, seed: int, config: Config | None) -> list[Shard]:
-    config = config or Config()
+def _plan(count: int, episodes: bool, seed: int, config: ConfigLike) -> list[Shard]:
+    config = resolve_config(config)
     name, steps = ("episodes", config.episode_steps) if episodes else ("scenarios", 1)
     count = check_count(f"the number of {name}", count, 1, MAX_DATASET_STEPS // steps)
     return plan_shards(config, simulation.episode_seeds(check_seed(seed), count), episodes)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from isac_gym.cell import Cell, Cells, CellView
 from isac_gym.checks import check_seed
 from isac_gym.config import Config
+from isac_gym.config.serial import ConfigLike, resolve_config
 from isac_gym.scenario import FIELDS, as_scenario, check_scenarios
 from isac_gym.simulation.outcome import Outcome, Recording
 from isac_gym.simulation.seeds import episode_seeds
@@ -19,10 +20,8 @@ _BATCH_LINKS = 512
 _DEFAULT = Config()
 
 
-def _checked(config: Config | None) -> Config:
-    if not isinstance(config, Config | None):
-        raise ValueError(f"config must be an isac_gym.Config or None; got {config!r}")
-    return config or _DEFAULT
+def _resolved(config: ConfigLike) -> Config:
+    return (config or _DEFAULT) if isinstance(config, Config | None) else resolve_config(config)
 
 
 def build_cell(scenario: Any, seed: int, config: Config) -> Cells:
@@ -34,12 +33,13 @@ def build_cell(scenario: Any, seed: int, config: Config) -> Cells:
     return cells
 
 
-def simulate(scenario: Any, seed: int = 0, config: Config | None = None) -> Outcome:
+def simulate(scenario: Any, seed: int = 0, config: ConfigLike = None) -> Outcome:
     """Run every waveform for one interval, all in the same cell, paths and noise.
 
     `scenario` is a `Scenario` (or a mapping of its fields, or its eight values), or a `Cell`.
+    `config` is a `Config`, a mapping of settings or a TOML path, which is read at each call.
     """
-    config = _checked(config)
+    config = _resolved(config)
     scene, simulator = build_cell(scenario, seed, config).scene, simulator_for(config)
     metrics = simulator.play_all(scene)[0]
     return Outcome.from_scores(
@@ -47,14 +47,14 @@ def simulate(scenario: Any, seed: int = 0, config: Config | None = None) -> Outc
     )
 
 
-def view_scenario(scenario: Any, seed: int = 0, config: Config | None = None) -> CellView:
+def view_scenario(scenario: Any, seed: int = 0, config: ConfigLike = None) -> CellView:
     """The cell that `simulate` builds from the same arguments."""
-    return build_cell(scenario, seed, _checked(config)).view()
+    return build_cell(scenario, seed, _resolved(config)).view()
 
 
-def sample_scenarios(seeds: ArrayLike, config: Config | None = None) -> NDArray[np.float64]:
+def sample_scenarios(seeds: ArrayLike, config: ConfigLike = None) -> NDArray[np.float64]:
     """One scenario from the config's ranges for each seed, (n, 8)."""
-    return Cells(_checked(config)).sample(np.array(seeds, np.uint64))
+    return Cells(_resolved(config)).sample(np.array(seeds, np.uint64))
 
 
 def _record(
@@ -81,26 +81,26 @@ def _record(
 
 
 def record_scenarios(
-    scenarios: ArrayLike, seeds: ArrayLike, config: Config | None = None
+    scenarios: ArrayLike, seeds: ArrayLike, config: ConfigLike = None
 ) -> Recording:
     """Row i is `simulate(scenarios[i], seeds[i])`."""
     starts = check_scenarios(scenarios)
     if np.shape(seeds) != (len(starts),):
         raise ValueError(f"seeds must hold one seed for each of the {len(starts)} scenarios")
-    return _record(seeds, starts, 1, _checked(config))
+    return _record(seeds, starts, 1, _resolved(config))
 
 
-def record_episodes(seeds: ArrayLike, config: Config | None = None) -> Recording:
+def record_episodes(seeds: ArrayLike, config: ConfigLike = None) -> Recording:
     """The episodes that the live environment plays from these episode seeds."""
-    config = _checked(config)
+    config = _resolved(config)
     return _record(seeds, None, config.episode_steps, config)
 
 
 def record_trace(
-    trace: NDArray[np.float64] | Sequence[Cell], seed: int, config: Config | None = None
+    trace: NDArray[np.float64] | Sequence[Cell], seed: int, config: ConfigLike = None
 ) -> Recording:
     """The one episode that an environment with this trace plays from this episode seed."""
-    config, seeds = _checked(config), episode_seeds(seed, len(trace))
+    config, seeds = _resolved(config), episode_seeds(seed, len(trace))
     if isinstance(trace, np.ndarray):
         rows = record_scenarios(trace, seeds, config)
         scenarios, metrics = rows.scenarios[:, 0], rows.metrics[:, 0]

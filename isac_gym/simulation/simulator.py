@@ -64,8 +64,7 @@ _cached_simulator = lru_cache(maxsize=8)(Simulator)
 
 def simulator_for(config: Config) -> Simulator:
     """Reuses a simulator unless the config holds a user's object, which may have changed."""
-    plain = config.objective is None and all(isinstance(w, str) for w in config.waveforms)
-    return _cached_simulator(config) if plain else Simulator(config)
+    return Simulator(config) if config.holds_code else _cached_simulator(config)
 
 
 def physics_fingerprint(config: Config) -> str:

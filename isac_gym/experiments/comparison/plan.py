@@ -9,6 +9,7 @@ from typing import Any
 
 from isac_gym.checks import check_count, settle
 from isac_gym.config import Config
+from isac_gym.config.serial import resolve_config
 from isac_gym.envs.switching import check_switch_cost
 from isac_gym.experiments.agent_sources import AgentSource, find_agent, shipped_agents
 from isac_gym.experiments.training import DEFAULT_STEPS, MAX_SEED, MAX_STEPS
@@ -30,7 +31,10 @@ _CHECKPOINTS = (700, 2000, 7000, 20_000, 70_000, 200_000, 700_000, 2_000_000)
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """The fields are the options of `isac-gym compare`. An agent may also be given as a class."""
+    """The fields are the options of `isac-gym compare`. An agent may also be given as a class.
+
+    One agent needs no list, and `config` may be a mapping of settings or a TOML path.
+    """
 
     agents: Sequence[Any] = ()
     steps: int = DEFAULT_STEPS
@@ -47,6 +51,9 @@ class Plan:
     def __post_init__(self) -> None:
         settle(
             self,
+            agents=_listed(self.agents),
+            base_agents=_listed(self.base_agents),
+            config=resolve_config(self.config),
             steps=check_count("steps", self.steps, 1, MAX_STEPS),
             seeds=check_count("seeds", self.seeds, 1, MAX_SEEDS),
             episodes=check_count("episodes", self.episodes, 2, MAX_EPISODES),
@@ -118,6 +125,10 @@ class Plan:
                 for name in ("steps", "seeds", "episodes", "switch_cost", "trace", "curves")
             },
         }
+
+
+def _listed(agents: Any) -> Any:
+    return (agents,) if isinstance(agents, str | type) else agents
 
 
 def _spelling(agent: Any) -> str:
