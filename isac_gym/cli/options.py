@@ -19,6 +19,9 @@ def was_typed(ctx: typer.Context, name: str) -> bool:
 
 def _repeat_saved_run(ctx: typer.Context, path: Path | None) -> Path | None:
     """Make a saved run's seed and options the defaults of the command that made it."""
+    # The command reads the file again, and would find a pipe empty.
+    if path is not None and path.exists() and not path.is_file():
+        raise ValueError(f"--config must be a regular file, not a pipe or directory; got {path}")
     run = {} if path is None else read_settings(path).get("run", {})
     if run.get("command") == ctx.info_name:
         saved = {"seed": run.get("seed", 0), **run.get("options", {})}

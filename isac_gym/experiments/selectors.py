@@ -105,7 +105,7 @@ def load_selector(path: StrPath) -> Selector:
     """Open a `.skops` model, or the directory an agent saved one in. Runs no code from the file."""
     import skops.io
 
-    path = Path(path, AGENT_FILE) if Path(path).is_dir() else Path(path)
+    path = _model_file(Path(path))
     classes = selector_classes()
     trusted = [name for each in classes.values() for name in each.stored_types]
     with path.open("rb") as file, _damage_reported(path):
@@ -122,6 +122,22 @@ def load_selector(path: StrPath) -> Selector:
         message = f"{path} learned simulator version {trained_on}; this is {SIMULATOR_VERSION}"
         warnings.warn(message, stacklevel=2)
     return selector
+
+
+def _model_file(path: Path) -> Path:
+    if not path.is_dir():
+        return path
+    if (path / AGENT_FILE).exists():
+        return path / AGENT_FILE
+    if seeds := sorted(path.glob(f"seed-*/{AGENT_FILE}")):
+        raise ValueError(
+            f"{path} holds a selector for each seed; name one, as in {seeds[0].parent}"
+        )
+    raise ValueError(
+        f"{path} holds no {AGENT_FILE}. A selector is a .skops file, or the directory of a "
+        "supervised agent, such as models/score-selector/seed-0; bandits and RL agents are "
+        "opened with isac_gym.load_agent"
+    )
 
 
 @contextmanager
