@@ -61,9 +61,10 @@ class ISACWaveformEnv(WaveformEnv):
         super().__init__(resolve_config(config, preset, **fields), reward)
         self.render_mode = render_mode
         self._renderer = None if render_mode is None else Renderer(render_mode)
-        self._trace = None if trace is None else load_trace(trace)
-        if isinstance(self._trace, tuple):
-            for cell in self._trace:
+        #: The rows that an episode plays, (n, 8) or `Cell`s. None if episodes are sampled.
+        self.trace = None if trace is None else load_trace(trace)
+        if isinstance(self.trace, tuple):
+            for cell in self.trace:
                 cell.check_fits(self.config)
         self._simulator = simulator_for(self.config)
         self._cells = Cells(self.config)
@@ -71,21 +72,21 @@ class ISACWaveformEnv(WaveformEnv):
         self._played: tuple[int, Floats, Floats] | None = None
 
     def _checked_options(self, options: dict[str, Any]) -> dict[str, Any]:
-        return checked_start(options) if self._trace is None else super()._checked_options(options)
+        return checked_start(options) if self.trace is None else super()._checked_options(options)
 
     def _start(self, seed: int | None, options: dict[str, Any]) -> None:
         episode = next_episode_seed(self.np_random)
         self._steps, self._played = 0, None
-        if self._trace is not None:
-            self._row_seeds = episode_seeds(episode, len(self._trace))
-            self._cells = build_cell(self._trace[0], self._row_seeds[0], self.config)
+        if self.trace is not None:
+            self._row_seeds = episode_seeds(episode, len(self.trace))
+            self._cells = build_cell(self.trace[0], self._row_seeds[0], self.config)
         else:
             wanted = np.array([options["scenario"]]) if options else None
             self._cells.start(np.array([episode], np.uint64), wanted)
         self._observe()
 
     def _play(self, action: int) -> tuple[Floats, Floats]:
-        if self._trace is not None and self._steps == len(self._trace):
+        if self.trace is not None and self._steps == len(self.trace):
             raise gym.error.ResetNeeded("the trace has ended; call reset() to play it again")
         metrics = self._simulator.play(self._cells.scene, action)
         scores = self._simulator.scorer.scores(metrics)
@@ -98,13 +99,13 @@ class ISACWaveformEnv(WaveformEnv):
 
     def _advance(self) -> bool:
         step = self._steps + 1
-        if self._trace is None:
+        if self.trace is None:
             self._cells.advance()
-        elif step < len(self._trace):
-            self._cells = build_cell(self._trace[step], self._row_seeds[step], self.config)
+        elif step < len(self.trace):
+            self._cells = build_cell(self.trace[step], self._row_seeds[step], self.config)
         self._steps = step
         self._observe()
-        return step >= (self.config.episode_steps if self._trace is None else len(self._trace))
+        return step >= (self.config.episode_steps if self.trace is None else len(self.trace))
 
     def _observe(self) -> None:
         self._scenario = self._cells.scene.scenarios[0].copy()

@@ -64,6 +64,7 @@ class SwitchingEnv(gym.Env[Observation, Any]):
         self.base = kind(reward=reward, **base)
         self.metadata, self.render_mode = self.base.metadata, self.base.render_mode
         self.config = self.base.config
+        self.trace = getattr(self.base, "trace", None)
         self._count = len(self.config.waveforms)
         observations, self.action_space = declare_spaces(self, self.config, reward)
         self.observation_space = space_with_waveform(observations, self._count)

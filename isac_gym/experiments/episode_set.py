@@ -35,10 +35,10 @@ def reserved_seed(seed: int, purpose: str) -> int:
     return int(np.random.SeedSequence(entropy).generate_state(1, np.uint64)[0])
 
 
-def live_env(config: Config, switch_cost: float | None) -> gym.Env[Any, Any]:
+def live_env(config: Config, switch_cost: float | None, trace: Any = None) -> gym.Env[Any, Any]:
     if switch_cost is None:
-        return ISACWaveformEnv(config)
-    return SwitchingEnv(config=config, switch_cost=switch_cost)
+        return ISACWaveformEnv(config, trace=trace)
+    return SwitchingEnv(config=config, switch_cost=switch_cost, trace=trace)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,10 +80,12 @@ class EpisodeSet:
         else:
             # The best plan gives up reward in some steps, so only whole episodes compare.
             lost = share_lost(best.sum(axis=1), utility.sum(axis=1))[:, None]
+        # Before the switch cost, which would put nearly any waveform in use into the set.
+        pareto = pareto_mask(self.recording.objectives, config.epsilon)
         steps = {
             "utility": utility,
             "regret": lost,
-            "top1_inclusion": top1_inclusion(pareto_mask(objectives, config.epsilon), actions),
+            "top1_inclusion": top1_inclusion(pareto, actions),
             "absolute_regret": best - utility,
             "pareto_regret": pareto_regret(objectives, actions),
             **dict(zip(OBJECTIVES, np.moveaxis(earned, -1, 0), strict=True)),

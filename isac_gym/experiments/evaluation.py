@@ -7,9 +7,8 @@ from unittest.mock import patch
 import gymnasium as gym
 import pandas as pd
 
-from isac_gym.config import Config
 from isac_gym.config.mismatch import require_same_waveforms
-from isac_gym.config.serial import resolve_config
+from isac_gym.config.serial import ConfigLike, resolve_config
 from isac_gym.envs.switching import check_switch_cost
 from isac_gym.experiments.datasets import episode_dataset
 from isac_gym.experiments.episode_set import EpisodeSet, live_env, reserved_seed
@@ -21,7 +20,7 @@ _VIEWS = (gym.ObservationWrapper, gym.ActionWrapper)
 
 
 def held_out_episodes(
-    episodes: int = 50, seed: int = 0, config: Config | None = None, **where: Any
+    episodes: int = 50, seed: int = 0, config: ConfigLike = None, **where: Any
 ) -> Recording:
     """What `evaluate` and `compare` test on. `where` is passed to `episode_dataset`."""
     return episode_dataset(episodes, reserved_seed(seed, "held-out"), config, **where)
@@ -33,7 +32,7 @@ def evaluate(
     seed: int = 0,
     *,
     env: gym.Env[Any, Any] | None = None,
-    config: Any = None,
+    config: ConfigLike = None,
     preset: str | None = None,
     switch_cost: float | None = None,
     per_episode: bool = False,
@@ -51,12 +50,21 @@ def evaluate(
     config and switch cost unless they are given. It is not stepped, but meanwhile its `outcome()`
     describes the held-out interval, so that an oracle works. A policy with memory is told of each
     new episode through `episode_start`, or, if it is a callable, through its `reset()`.
+
+    If that env plays a trace, `episodes` must be a `Recording`: a number would sample them instead.
     """
     own = _own_env(policy) if env is None else env
     if isinstance(episodes, Recording):
         if config is not None or preset is not None:
             raise ValueError("recorded episodes have their own config; pass no config or preset")
         config = episodes.config
+    elif own is not None and getattr(own.unwrapped, "trace", None) is not None:
+        raise ValueError(
+            "the env plays a trace, but evaluate would score sampled episodes. To score on a "
+            "trace, run `isac-gym compare --trace FILE`, or pass rows that training never saw as "
+            "episodes=isac_gym.simulation.record_trace(rows, seed, config). For sampled episodes, "
+            "pass episodes=isac_gym.held_out_episodes(50, config=config)"
+        )
     elif config is None and preset is None and own is not None:
         config = own.get_wrapper_attr("config")
     config = resolve_config(config, preset)
@@ -125,8 +133,11 @@ def _member_of(vec_env: Any) -> Any:
     if hasattr(vec_env, "envs"):
         return vec_env.envs[0]
     # Its members are in other processes, or batched: one like them will do.
-    switch_cost = vec_env.get_attr("switch_cost")[0] if vec_env.has_attr("switch_cost") else None
-    return live_env(vec_env.get_attr("config")[0], switch_cost)
+    switch_cost, trace = (
+        vec_env.get_attr(name)[0] if vec_env.has_attr(name) else None
+        for name in ("switch_cost", "trace")
+    )
+    return live_env(vec_env.get_attr("config")[0], switch_cost, trace)
 
 
 def _check_same_view(own: Any, played: Any, is_agent: bool) -> None:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
@@ -86,3 +87,29 @@ def test_what_would_be_misjudged_is_refused(config, held_out):
     ]:
         with pytest.raises(ValueError, match=message):
             isac_gym.evaluate(policy, held_out)
+
+
+@pytest.mark.parametrize("name", ["ISACWaveform-v0", "ISACWaveformSwitching-v0"])
+def test_a_trace_env_is_scored_only_on_a_recording(config, held_out, name):
+    rows = held_out.scenarios[0]
+    env = make(config, name, trace=rows[:3])
+    with pytest.raises(ValueError, match=r"compare --trace.*record_trace.*held_out_episodes"):
+        isac_gym.evaluate(lambda observation: 2, env=env)
+    with pytest.raises(ValueError, match="plays a trace"):
+        isac_gym.evaluate(Fixed(env), 2, config=config)
+    unseen = isac_gym.simulation.record_trace(rows[3:], 0, config)
+    score = isac_gym.evaluate(Fixed(env, action=2), unseen)
+    assert score.utility == pytest.approx(unseen.objectives[:, :, 2].sum(axis=-1).mean())
+
+
+def test_a_trace_is_noticed_in_envs_that_are_out_of_reach(config, held_out):
+    envs = DummyVecEnv([lambda: make(config, trace=held_out.scenarios[0])])
+    remote = SimpleNamespace(num_envs=1, get_attr=envs.get_attr, has_attr=envs.has_attr)
+    with pytest.raises(ValueError, match="plays a trace"):
+        isac_gym.evaluate(SimpleNamespace(env=remote, predict=None), 2)
+
+
+def test_top1_inclusion_ignores_the_switch_cost(held_out):
+    free = isac_gym.evaluate(lambda observation: 3, held_out)
+    costly = isac_gym.evaluate(lambda observation: 3, held_out, switch_cost=0.9)
+    assert costly.top1_inclusion == free.top1_inclusion < 1

@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
+from isac_gym import pareto_mask
 from isac_gym.experiments.comparison.switch_baselines import with_hysteresis
 from isac_gym.experiments.episode_set import EpisodeSet
 from isac_gym.experiments.statistics import bootstrap_interval, pareto_regret, regret
@@ -32,6 +33,7 @@ def test_scores_of_actions_are_what_the_env_pays(held_out, cost):
     episodes = EpisodeSet(held_out, cost)
     actions = np.random.default_rng(0).integers(5, size=(6, 5))
     scores, env = episodes.score(actions), episodes.env()
+    cost_free = pareto_mask(held_out.objectives, held_out.config.epsilon)
     for episode, row in enumerate(actions):
         env.reset()
         steps = [(env.outcome(), env.step(action)[4]) for action in row]
@@ -40,7 +42,7 @@ def test_scores_of_actions_are_what_the_env_pays(held_out, cost):
             "utility": paid.sum(),
             "communication": paid[1],
             "outage": np.mean([info["outage"] for _, info in steps]),
-            "top1_inclusion": np.mean([o.pareto[a] for (o, _), a in zip(steps, row, strict=True)]),
+            "top1_inclusion": np.mean(cost_free[episode, range(5), row]),
             "switch_rate": sum(a != b for a, b in itertools.pairwise(row)) / 5,
         }
         if cost is None:

@@ -4,6 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 
+from isac_gym.config import Config
+from isac_gym.config.serial import RUN_OPENING
 from isac_gym.experiments.comparison import tables
 from isac_gym.experiments.comparison.plan import ORACLE, Plan
 from isac_gym.experiments.comparison.results import Results, leader, main_references
@@ -63,11 +65,19 @@ def sections(
         ),
         *_shift(splits, results),
         *_decisions(plan, splits, runs, results),
-        Section(
-            "Settings",
-            ["This is run.toml. Pass it to --config to repeat the run.", Preformatted(record)],
-        ),
+        _settings(plan.config, record),
     ]
+
+
+def _settings(config: Config, record: str) -> Section:
+    text = "This is run.toml. Pass it to --config to repeat the run."
+    if config.holds_code:
+        text = (
+            "These are the settings in run.toml. It holds only the name of a custom waveform or "
+            "objective, so --config cannot repeat this run: keep the script that made it."
+        )
+        record = record.removeprefix(f"{RUN_OPENING}\n")
+    return Section("Settings", [text, Preformatted(record)])
 
 
 def _leaderboard(plan: Plan, splits: Splits, results: Results) -> Section:
@@ -82,6 +92,7 @@ def _leaderboard(plan: Plan, splits: Splits, results: Results) -> Section:
             "did best on validation episodes, and hysteresis is the same agent with a margin "
             "tuned on them"
         )
+    free = "" if plan.switch_cost is None else ", taken before the cost of switching"
     trace = (
         f" The episodes are rows of {plan.trace.name}, whose last 30% are held out."
         if plan.trace
@@ -101,8 +112,8 @@ def _leaderboard(plan: Plan, splits: Splits, results: Results) -> Section:
             f"episodes of {steps} steps.{trace} Brackets and bands are 95% bootstrap intervals "
             "over seeds and episodes.",
             f"Regret is the share of utility lost against the oracle, {optimum}. Top-1 inclusion "
-            "is how often the choice is in the epsilon-Pareto set. Pareto regret is the margin by "
-            "which another waveform beats it in all three objectives.",
+            f"is how often the choice is in the epsilon-Pareto set{free}. Pareto regret is the "
+            "margin by which another waveform beats it in all three objectives.",
             tables.leaderboard(results),
             *([notes.reset_index().rename(columns=str.capitalize)] if len(notes) else []),
         ],
@@ -163,7 +174,7 @@ def _decisions(plan: Plan, splits: Splits, runs: list[Run], results: Results) ->
         Section(
             "An episode",
             [
-                f"Held-out episode {episode}, in which the oracle keeps least to one waveform.",
+                f"Held-out episode {episode}, chosen because the oracle's choices vary most in it.",
                 timeline(scenarios[episode], shown, waveforms),
             ],
         ),
