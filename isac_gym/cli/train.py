@@ -39,4 +39,5 @@ def train(
         typer.echo(failure, err=True)
         raise typer.Exit(1) from None
     typer.echo(scores.to_string(float_format="{:.4f}".format))
-    typer.echo(f"\nSaved to {out}. isac_gym.load_agent reloads it.")
+    own_class = f", agent={agent!r}" if ":" in agent else ""
+    typer.echo(f"\nSaved to {out}. Reload it with isac_gym.load_agent({str(out)!r}{own_class})")

@@ -114,6 +114,8 @@ def find_agent(agent: Any) -> AgentSource:
         return AgentSource(agent.__name__, agent, digest=_digest(content))
     registered = registered_agents()
     where, colon, attribute = agent.rpartition(":")
+    if "," in attribute or ("," in where and not Path(where).expanduser().is_file()):
+        raise ValueError(f"{agent!r} is not one agent; separate agents with spaces, not commas")
     if agent.endswith(".py"):
         raise ValueError(f"name the agent's class too, as in {agent}:MyAgent")
     if not colon or agent in registered:

@@ -9,6 +9,7 @@ from typing import Any
 import gymnasium as gym
 
 from isac_gym.config import Config
+from isac_gym.config.config import CUSTOM_PREFIX
 from isac_gym.config.mismatch import require_same_waveforms
 from isac_gym.config.serial import config_from_dict, config_to_dict
 from isac_gym.experiments import plain_sb3
@@ -74,7 +75,8 @@ def load_agent(directory: StrPath, env: gym.Env[Any, Any] | None = None, agent: 
     """Reload what `isac-gym train` or `compare` saved, on `env` or on one like its training env.
 
     An installed entry point is found by its name. For any other agent pass its class, or
-    "file.py:Class", as `agent`: a saved file never decides which code runs.
+    "file.py:Class", as `agent`: a saved file never decides which code runs. For the same reason,
+    an agent trained with a user's waveform needs `env`.
     """
     directory = Path(directory)
     manifest = _read_manifest(directory)
@@ -84,7 +86,13 @@ def load_agent(directory: StrPath, env: gym.Env[Any, Any] | None = None, agent: 
             "pass its class as `agent`"
         )
     if env is None:
-        env = live_env(config_from_dict(manifest["config"]), manifest["switch_cost"])
+        config = config_from_dict(manifest["config"])
+        if custom := [name for name in config.waveforms if name.startswith(CUSTOM_PREFIX)]:
+            raise ValueError(
+                f"{directory} was trained with {', '.join(custom)}, whose code no file holds; "
+                "pass an env that has its waveforms, as in load_agent(directory, env=gym.make(...))"
+            )
+        env = live_env(config, manifest["switch_cost"])
     require_same_waveforms(directory, manifest["waveforms"], env.get_wrapper_attr("config"))
     agent_class = find_agent(manifest["agent"] if agent is None else agent).load()
     if not plain_sb3.is_inherited_from_sb3(agent_class, "save"):

@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
@@ -131,3 +132,35 @@ def test_a_damaged_or_newer_agent_is_refused(tmp_path, file, content, message):
     (directory / file).write_text(content)
     with pytest.raises(ValueError, match=message):
         isac_gym.load_agent(directory, agent=f"{ENTRANTS}:Saving")
+
+
+@pytest.mark.parametrize("agent", [f"{ENTRANTS}:Saving", "linucb"])
+def test_train_prints_a_call_that_reloads_the_agent(run_train, agent):
+    call = run_train(agent).stdout.rpartition("Reload it with ")[2]
+    assert type(eval(call)).__name__ in ("Saving", "LinUCB")
+
+
+@pytest.mark.parametrize("agents", ["linucb,ppo", f"{ENTRANTS}:Saving,ppo", "a.py:A,b.py:B"])
+def test_commas_between_agents_get_a_hint(agents):
+    result = CliRunner().invoke(app, ["compare", "--agents", agents])
+    assert "separate agents with spaces" in result.stderr
+
+
+def test_a_plan_takes_one_agent_and_a_config_file(config, config_file):
+    plan = isac_gym.Plan(agents="linucb", config=str(config_file))
+    assert plan == isac_gym.Plan(agents=("linucb",), config=config)
+
+
+def test_a_run_with_a_users_waveform_says_what_it_needs_to_go_on(config, tmp_path):
+    mine = SimpleNamespace(name="mine", frame=lambda grid: isac_gym.Frame())
+    config = config.replace(waveforms=("sc", mine))
+    plan = isac_gym.Plan(agents="linucb", config=config, steps=10, seeds=1, episodes=2)
+    isac_gym.compare(plan, tmp_path, workers=1)
+    page = (tmp_path / "report.html").read_text()
+    assert "cannot repeat this run" in page
+    assert "to repeat the run" not in page
+    saved = tmp_path / "models" / "linucb" / "seed-0"
+    with pytest.raises(ValueError, match=r"custom:mine.*pass an env"):
+        isac_gym.load_agent(saved)
+    agent = isac_gym.load_agent(saved, env=gym.make("ISACWaveform-v0", config=config))
+    assert isac_gym.evaluate(agent, 2).utility > 0
