@@ -1,6 +1,8 @@
 """Radio plots, one call each. Each returns a matplotlib `Figure`; save it with `savefig`.
 
-A waveform is a name, a variant such as "ofdm(cp=32)", or a waveform object.
+A waveform is a name, a variant such as "ofdm(cp=32)", or a waveform object. `config` is a
+`Config`, a mapping or a TOML path. It supplies the waveforms, `grid`, `channel`, `csi` and
+`equalizer` that a call leaves out.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,6 +14,7 @@ from scipy.signal import welch
 
 from isac_gym.checks import check_count, check_number, check_seed
 from isac_gym.config import Config, Grid
+from isac_gym.config.serial import ConfigLike, resolve_config
 from isac_gym.experiments.radio.fading import Channel
 from isac_gym.experiments.radio.link import Link, measure_ber
 from isac_gym.experiments.radio.radar import block_powers, cell_dwell
@@ -26,8 +29,9 @@ from isac_gym.viz.style import waveform_label
 
 __all__ = ["ambiguity", "ber", "constellation", "papr_ccdf", "range_doppler", "spectrum"]
 
-AnyGrid = Grid | Mapping[str, int]
-_GRID = Grid()
+AnyGrid = Grid | Mapping[str, int] | None
+#: Without a config, a link has the defaults of `measure_ber`.
+_LINK = Config(waveforms=("ofdm", "ocdm", "otfs", "sc"), channel=Channel.profile, csi="perfect")
 _CELL = Scenario(0.1, 0.7, 0.2, 20, 50e-9, 1000, 80e6, 40)
 
 
@@ -35,18 +39,20 @@ def constellation(
     waveform: Any,
     modulation: str = "qpsk",
     snr_db: float = 20.0,
-    channel: str = Channel.profile,
+    channel: str | None = None,
     *,
-    csi: str = "perfect",
-    equalizer: str = "one-tap",
-    grid: AnyGrid = _GRID,
+    csi: str | None = None,
+    equalizer: str | None = None,
+    grid: AnyGrid = None,
+    config: ConfigLike = None,
     frames: int = 4,
     seed: int = 0,
     **fading: Any,
 ) -> Figure:
     """The equalised symbols of a few frames. The arguments are those of `measure_ber`."""
-    link = Link(waveform, modulation, csi, equalizer=equalizer, grid=grid)
-    medium, generator = Channel(channel, **fading), _generator(seed)
+    config = _settings(config, _LINK, csi=csi, equalizer=equalizer, grid=grid)
+    link = Link(waveform, modulation, **_receiver(config))
+    medium, generator = Channel(channel or config.channel, **fading), _generator(seed)
     snr_db = check_number("snr_db", snr_db, *LIMITS["snr_db"])
     received, sent = [], []
     for paths in medium.draw(generator, check_count("frames", frames, 1, 1000)):
@@ -58,17 +64,19 @@ def constellation(
 
 
 def spectrum(
-    waveforms: Any = Config.waveforms,
+    waveforms: Any = None,
     modulation: str = "qpsk",
     *,
-    grid: AnyGrid = _GRID,
+    grid: AnyGrid = None,
+    config: ConfigLike = None,
     frames: int = 50,
     seed: int = 0,
 ) -> Figure:
     """The power spectral density of one waveform or several. No filter follows the modulator."""
     lines, frames = {}, check_count("frames", frames, 1, 1000)
-    for name, waveform in _named(waveforms).items():
-        stream = transmitted(waveform, modulation, frames, _generator(seed), grid=grid)
+    config = _settings(config, waveforms=waveforms, grid=grid)
+    for name, waveform in _named(config).items():
+        stream = transmitted(waveform, modulation, frames, _generator(seed), grid=config.grid)
         frequencies, density = welch(
             stream,
             OVERSAMPLING,
@@ -87,18 +95,20 @@ def spectrum(
 
 
 def papr_ccdf(
-    waveforms: Any = Config.waveforms,
+    waveforms: Any = None,
     modulation: str = "qpsk",
     *,
-    grid: AnyGrid = _GRID,
+    grid: AnyGrid = None,
+    config: ConfigLike = None,
     blocks: int = 50_000,
     seed: int = 0,
 ) -> Figure:
     """The share of blocks, pilots included, whose peak is so far above the mean power."""
     lines, blocks = {}, check_count("blocks", blocks, 100, 10**7)
     shares = np.geomspace(1, 10 / blocks, 200)
-    for name, waveform in _named(waveforms).items():
-        powers = block_powers(waveform, modulation, blocks, _generator(seed), grid=grid)
+    config = _settings(config, waveforms=waveforms, grid=grid)
+    for name, waveform in _named(config).items():
+        powers = block_powers(waveform, modulation, blocks, _generator(seed), grid=config.grid)
         peaks = np.quantile(powers.real, 1 - shares)
         lines[name] = 10 * np.log10(peaks / powers.imag.mean()), shares
     return draw_lines(lines, xlabel="PAPR (dB)", ylabel="Share of blocks above", yscale="log")
@@ -108,14 +118,16 @@ def ambiguity(
     waveform: Any,
     modulation: str = "qpsk",
     *,
-    grid: AnyGrid = _GRID,
+    grid: AnyGrid = None,
+    config: ConfigLike = None,
     max_delay_samples: int = 24,
     seed: int = 0,
 ) -> Figure:
     """The ambiguity function of one frame, with no window."""
     lags = OVERSAMPLING * check_count("max_delay_samples", max_delay_samples, 1, 4096)
+    grid = _settings(config, grid=grid).grid
     stream = transmitted(waveform, modulation, 1, _generator(seed), grid=grid)
-    spacings, samples = np.linspace(-2, 2, 321), Config().replace(grid=grid).grid.samples
+    spacings, samples = np.linspace(-2, 2, 321), grid.samples
     return draw_map(
         np.arange(-lags, lags + 1) / OVERSAMPLING,
         spacings,
@@ -127,10 +139,10 @@ def ambiguity(
 
 
 def range_doppler(
-    waveform: Any, scenario: Any = _CELL, seed: int = 0, config: Config | None = None
+    waveform: Any, scenario: Any = _CELL, seed: int = 0, config: ConfigLike = None
 ) -> Figure:
     """What the radar sees in `simulate(scenario, seed, config)`, and where the reflectors are."""
-    plan, seen = cell_dwell(scenario, seed, (config or Config()).replace(waveforms=(waveform,)))
+    plan, seen = cell_dwell(scenario, seed, resolve_config(config, waveforms=(waveform,)))
     power = np.abs(np.fft.fftshift(radar_image(seen), axes=1).T) ** 2
     bandwidth_hz = as_scenario(getattr(scenario, "scenario", scenario)).bandwidth_hz
     to_m, to_mps = SPEED_OF_LIGHT_MPS / 2, plan.coverage.wavelength_m / 2
@@ -148,15 +160,20 @@ def range_doppler(
 
 
 def ber(
-    waveforms: Any = ("ofdm", "ocdm", "otfs", "sc"),
+    waveforms: Any = None,
     modulation: str = "qpsk",
     snr_db: Sequence[float] = (0, 5, 10, 15, 20, 25),
-    channel: str = Channel.profile,
+    channel: str | None = None,
+    *,
+    grid: AnyGrid = None,
+    config: ConfigLike = None,
     **options: Any,
 ) -> Figure:
     """BER against SNR. `options` go to `measure_ber`. Points with no errors are left out."""
     lines, snrs_db = {}, np.atleast_1d(snr_db)
-    for name, waveform in _named(waveforms).items():
+    config = _settings(config, _LINK, waveforms=waveforms, grid=grid)
+    channel, options = channel or config.channel, _receiver(config) | options
+    for name, waveform in _named(config).items():
         rates = np.array(
             [measure_ber(waveform, modulation, s, channel, **options) for s in snrs_db]
         )
@@ -165,13 +182,22 @@ def ber(
     return draw_lines(lines, "o", title=title, xlabel="SNR (dB)", ylabel="BER", yscale="log")
 
 
-def _named(waveforms: Any) -> dict[str, Any]:
-    config = Config(waveforms=waveforms)
+def _settings(config: ConfigLike, default: Config | None = None, **arguments: Any) -> Config:
+    """The config, changed by those arguments that were given."""
+    given = {name: value for name, value in arguments.items() if value is not None}
+    return resolve_config(default if config is None else config, **given)
+
+
+def _receiver(config: Config) -> dict[str, Any]:
+    return {"csi": config.csi, "equalizer": config.equalizer, "grid": config.grid}
+
+
+def _named(config: Config) -> dict[str, Any]:
     return dict(zip(config.waveform_names, config.waveforms, strict=True))
 
 
 def _label(waveform: Any) -> str:
-    return waveform_label(*_named((waveform,)))
+    return waveform_label(*_named(Config(waveforms=(waveform,))))
 
 
 def _generator(seed: int) -> np.random.Generator:

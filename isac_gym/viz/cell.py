@@ -34,7 +34,9 @@ def draw_site(axes: Axes, radius_m: float) -> None:
     arrow.set_label(f"travel in {_ARROW_S:g} s")
     axes.legend(
         handles=[*handles, arrow],
-        loc="upper center",
+        # Outside the axes, which clip the arrows.
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
         ncols=3,
         fontsize="small",
         frameon=False,
@@ -42,7 +44,7 @@ def draw_site(axes: Axes, radius_m: float) -> None:
         columnspacing=0.8,
     )
     reach_m = 1.12 * radius_m
-    axes.set(xlim=(-reach_m, reach_m), ylim=(-reach_m, 1.2 * reach_m), aspect="equal")
+    axes.set(xlim=(-reach_m, reach_m), ylim=(-reach_m, reach_m), aspect="equal")
     axes.set(xlabel="x (m)", ylabel="y (m)")
 
 

@@ -14,10 +14,13 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from isac_gym.metrics import OBJECTIVES
 from isac_gym.viz.style import (
     FAMILY_COLOURS,
+    LEGEND,
     agent_label,
     family_legend,
     new_figure,
 )
+
+_LEGEND_COLUMNS = 5
 
 
 def regret_axis(axis: Axis, regrets: pd.Series, set_scale: Callable[[str], Any]) -> None:
@@ -63,25 +66,29 @@ def shift(summary: pd.DataFrame) -> Figure:
 
 
 def trade_off(summary: pd.DataFrame) -> Figure:
-    """Each pair of objectives. Families have colours, and each fixed waveform a shape."""
-    figure = new_figure(9, 3.9)
-    is_fixed = summary.family == "fixed"
+    """Each pair of objectives. A family has a colour, and each of its agents a shape."""
+    figure = new_figure(9, 3.5 + 0.2 * -(-len(summary) // _LEGEND_COLUMNS))
     for axes, (across, up) in zip(figure.subplots(1, 3), combinations(OBJECTIVES, 2), strict=True):
         drawn = {}
-        for (agent, rows), shape in zip(summary[is_fixed].groupby("agent"), cycle("s^vDP<>Xh")):
-            drawn[agent] = axes.scatter(
-                rows[across], rows[up], c="none", edgecolors="0.3", marker=shape
-            )
-        for family, rows in summary[~is_fixed].groupby("family"):
-            shape, order = ("+", 3) if family == "oracle" else ("o", 2)
+        for family, members in summary.groupby("family"):
             colour = FAMILY_COLOURS[family]
-            drawn[family] = axes.scatter(
-                rows[across], rows[up], c=colour, marker=shape, alpha=0.8, zorder=order
-            )
+            style: dict[str, Any] = {"c": colour, "alpha": 0.8}
+            if family == "fixed":
+                style = {"c": "none", "edgecolors": "0.3"}
+            shapes, order = ("+x1", 3) if family == "oracle" else ("os^vDP<>X*hp", 2)
+            for (agent, rows), shape in zip(members.groupby("agent"), cycle(shapes)):
+                drawn[agent] = axes.scatter(
+                    rows[across], rows[up], marker=shape, zorder=order, **style
+                )
         axes.set(xlabel=across, ylabel=up)
         axes.locator_params(nbins=5)
+        axes.ticklabel_format(useOffset=False)
+        # A narrow range has long labels, which would collide if level.
+        axes.tick_params(axis="x", labelrotation=35)
         axes.spines[["top", "right"]].set_visible(False)
     labels = map(agent_label, drawn)
-    figure.legend(drawn.values(), labels, loc="outside lower center", ncols=5, frameon=False)
+    figure.legend(
+        drawn.values(), labels, loc="outside lower center", ncols=_LEGEND_COLUMNS, **LEGEND
+    )
     figure.set_label("The trade-off between the three objectives")
     return figure

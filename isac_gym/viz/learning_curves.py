@@ -67,13 +67,17 @@ def _learners(curves: pd.DataFrame, references: Sequence[str]) -> pd.DataFrame:
 def _draw_curves(
     axes: Axes, curves: pd.DataFrame, colours: dict[str, Any], references: Sequence[str]
 ) -> dict[str, Line2D]:
-    styles = {agent: {"color": colour, "marker": "o"} for agent, colour in colours.items()}
-    for agent, dashes in zip(references, cycle(("--", ":", "-."))):
-        styles[agent] = {"color": "0.35", "marker": ".", "linestyle": dashes}
     lines = {}
-    for agent, style in styles.items():
+    for agent, colour in colours.items():
         rows = curves[curves.agent == agent]
-        (lines[agent],) = axes.plot(rows.budget, rows.regret, markersize=4, **style)
+        (lines[agent],) = axes.plot(rows.budget, rows.regret, "o-", color=colour, markersize=4)
+    for agent, dashes in zip(references, cycle(("--", ":", "-."))):
+        rows = curves[curves.agent == agent]
+        style: dict[str, Any] = {"color": "0.35", "linestyle": dashes}
+        if len(rows) == 1:  # A lone point would show no dashes to tell it by.
+            lines[agent] = axes.axhline(rows.regret.item(), **style)
+        else:
+            (lines[agent],) = axes.plot(rows.budget, rows.regret, marker=".", markersize=4, **style)
     budgets = curves.budget.unique()
     axes.set(xscale="log", xlabel="simulator calls")
     axes.set_xticks(budgets, [f"{budget:,}" for budget in budgets], fontsize="small")

@@ -48,7 +48,8 @@ def waveform_label(name: str) -> str:
 def waveform_colours(names: Sequence[str]) -> list[str]:
     """One colour for each name. A built-in waveform has the same one in any list."""
     pairs = colormaps["tab20b"]
-    spare = cycle(to_hex(pairs(4 * hue + shade)) for shade in (0, 2, 1, 3) for hue in range(5))
+    hues = (3, 1, 4, 2, 0)  # Dark red first, and last the blue that is near OFDM's.
+    spare = cycle(to_hex(pairs(4 * hue + shade)) for shade in (0, 2, 1, 3) for hue in hues)
     return [_BUILT_IN_COLOURS.get(name) or next(spare) for name in names]
 
 

@@ -64,3 +64,31 @@ def test_ber_plot_holds_measure_ber_and_takes_a_users_waveform():
     (curve,) = lines(figure).values()
     assert curve.tolist() == [[3], [isac_gym.measure_ber("ofdm", "qpsk", 3, "AWGN", frames=8)]]
     figure.savefig(BytesIO(), format="png")
+
+
+def drawn(figure):
+    axes = figure.axes[0]
+    meshes = [c.get_offsets() if c.get_array() is None else c.get_array() for c in axes.collections]
+    return np.concatenate([np.ravel(each) for each in (*meshes, *lines(figure).values())])
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "sizes"),
+    [
+        ("constellation", {"channel": "TDL-A", "csi": "pilots"}, {"waveform": "sc"}),
+        ("spectrum", {"waveforms": ["sc"]}, {"frames": 2}),
+        ("papr_ccdf", {"waveforms": ["sc"]}, {"blocks": 100}),
+        ("ambiguity", {}, {"waveform": "sc", "max_delay_samples": 1}),
+        ("ber", {"waveforms": ["sc"], "csi": "pilots"}, {"snr_db": [0], "frames": 8}),
+    ],
+)
+def test_a_config_supplies_what_a_plot_is_not_given(name, settings, sizes):
+    plot, settings = getattr(plots, name), settings | {"grid": {"blocks": 8}}
+    expected = drawn(plot(**settings, **sizes))
+    assert np.array_equal(drawn(plot(config=settings, **sizes)), expected)
+    assert not np.array_equal(drawn(plot(config=settings, grid={"blocks": 6}, **sizes)), expected)
+
+
+def test_the_range_doppler_map_takes_a_mapping_as_its_config():
+    few, more = (plots.range_doppler("sc", config={"radar_pulses": n}) for n in (16, 64))
+    assert len(drawn(few)) < len(drawn(more))
