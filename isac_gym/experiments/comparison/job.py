@@ -1,5 +1,6 @@
 """One agent and one seed: the work that is sent to a worker, with all that it needs."""
 
+import gc
 import hashlib
 import warnings
 from collections.abc import Callable
@@ -50,6 +51,7 @@ class Job:
         return f"{self.stem}-{digest.hexdigest()[:8]}.json"
 
     def attempt(self) -> Finished:
+        gc.collect()  # The last job's agents sit in reference cycles, with their episodes.
         try:
             with blamed_on(f"{self.name} (seed {self.seed})"), warnings.catch_warnings():
                 # Held-out episodes may lie there, and the shift is meant to.

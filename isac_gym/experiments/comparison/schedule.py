@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,9 @@ from isac_gym.experiments.comparison.splits import Splits
 from isac_gym.experiments.comparison.switch_baselines import BaselinesJob
 from isac_gym.experiments.jobs import run_jobs
 from isac_gym.experiments.saved_agents import write_files
+
+_LONG_RUN_JOBS = 50
+_SCIKIT_AGENTS = "isac_baselines.agents:"
 
 
 def run_all(
@@ -33,7 +37,8 @@ def run_all(
     if runs:
         print(f"Resuming: {len(runs)} of {len(jobs)} runs are finished.", file=sys.stderr)
     failures: dict[str, str] = {}
-    for job, finished in _attempts([job for job in jobs if job not in runs], workers, scheduler):
+    batches = _batches([job for job in jobs if job not in runs])
+    for job, finished in chain(*(_attempts(batch, workers, scheduler) for batch in batches)):
         if finished.failure:
             if job.name not in failures:
                 cause = finished.failure.splitlines()[-1]
@@ -64,6 +69,14 @@ def _jobs(plan: Plan, splits: Splits) -> list[Job]:
         for kind, name, sources in entries
         for seed, training in splits.training.items()
     ]
+
+
+def _batches(jobs: list[Job]) -> list[list[Job]]:
+    """A worker keeps every library that it has loaded, so a long run gets new ones halfway."""
+    if len(jobs) < _LONG_RUN_JOBS:
+        return [jobs]
+    supervised = [job for job in jobs if str(job.sources[0].target).startswith(_SCIKIT_AGENTS)]
+    return [supervised, [job for job in jobs if job not in supervised]]
 
 
 def _attempts(

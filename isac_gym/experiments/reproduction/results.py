@@ -41,7 +41,8 @@ def write_results(out: Path, study: Study, regimes: Mapping[str, Regime]) -> pd.
     )
     frames = {"table1": table, "epsilon": sweep, "claims": claims}
     for name, frame in {**frames, "regimes": summaries.reset_index()}.items():
-        write_csv(frame, out / f"{name}.csv", overwrite=True)
+        # Rounded, so that the order of a sum puts no share just above 1.
+        write_csv(frame.round(12), out / f"{name}.csv", overwrite=True)
 
     figures, maps = dataset_figures(study, sweep), map_figures(study, regimes)
     for name, figure in {**figures, **maps}.items():
