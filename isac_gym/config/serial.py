@@ -17,6 +17,7 @@ RUN_FORMAT_VERSION = 1
 RUN_OPENING = "# Saved by isac-gym. Pass this file to --config to repeat the run."
 RUN_CLOSING = "# End of the saved run."
 MAX_CONFIG_BYTES = 2**20
+_DEFAULT = Config()
 ConfigLike = Config | Mapping[str, Any] | StrPath | None
 
 
@@ -53,9 +54,9 @@ def config_from_dict(data: Mapping[str, Any], preset: str | None = None) -> Conf
     if isinstance(text := settings.get("objective"), str) and text.startswith(CUSTOM_PREFIX):
         settings["objective"] = StoredObjective(text.removeprefix(CUSTOM_PREFIX))
     if (name := named if preset is None else preset) is None:
-        return Config().replace(**settings)
+        return _DEFAULT.replace(**settings)
     changes = _preset(name)
-    config = Config().replace(**changes).replace(**settings)
+    config = _DEFAULT.replace(**changes).replace(**settings)
     if changes.keys() <= settings.keys() and config != config.replace(**changes):
         raise ValueError(f"preset {name!r} would have no effect: the config sets all that it sets")
     return config
@@ -81,14 +82,15 @@ def resolve_config(
     """
     if preset is not None:
         _preset(preset)  # Its misspelling is not the file's fault.
+    config = _DEFAULT if config is None else config
     if isinstance(config, str | os.PathLike):
         config = load_config(config, preset)
-    elif config is None or isinstance(config, Mapping):
-        config = config_from_dict(config or {}, preset)
+    elif isinstance(config, Mapping):
+        config = config_from_dict(config, preset)
     elif not isinstance(config, Config):
         raise ValueError(f"config must be a Config, a mapping or a TOML path; got {config!r}")
     elif preset is not None:
-        config = config_from_dict(differences(config, Config()), preset)
+        config = config_from_dict(differences(config, _DEFAULT), preset)
     return config.replace(**changes) if changes else config
 
 

@@ -17,11 +17,6 @@ from isac_gym.simulation.simulator import simulator_for
 
 #: Links simulated in one call: enough to hide Python's overhead, few enough to stay in cache.
 _BATCH_LINKS = 512
-_DEFAULT = Config()
-
-
-def _resolved(config: ConfigLike) -> Config:
-    return (config or _DEFAULT) if isinstance(config, Config | None) else resolve_config(config)
 
 
 def build_cell(scenario: Any, seed: int, config: Config) -> Cells:
@@ -39,7 +34,7 @@ def simulate(scenario: Any, seed: int = 0, config: ConfigLike = None) -> Outcome
     `scenario` is a `Scenario` (or a mapping of its fields, or its eight values), or a `Cell`.
     `config` is a `Config`, a mapping of settings or a TOML path, which is read at each call.
     """
-    config = _resolved(config)
+    config = resolve_config(config)
     scene, simulator = build_cell(scenario, seed, config).scene, simulator_for(config)
     metrics = simulator.play_all(scene)[0]
     return Outcome.from_scores(
@@ -49,12 +44,12 @@ def simulate(scenario: Any, seed: int = 0, config: ConfigLike = None) -> Outcome
 
 def view_scenario(scenario: Any, seed: int = 0, config: ConfigLike = None) -> CellView:
     """The cell that `simulate` builds from the same arguments."""
-    return build_cell(scenario, seed, _resolved(config)).view()
+    return build_cell(scenario, seed, resolve_config(config)).view()
 
 
 def sample_scenarios(seeds: ArrayLike, config: ConfigLike = None) -> NDArray[np.float64]:
     """One scenario from the config's ranges for each seed, (n, 8)."""
-    return Cells(_resolved(config)).sample(np.array(seeds, np.uint64))
+    return Cells(resolve_config(config)).sample(np.array(seeds, np.uint64))
 
 
 def _record(
@@ -87,12 +82,12 @@ def record_scenarios(
     starts = check_scenarios(scenarios)
     if np.shape(seeds) != (len(starts),):
         raise ValueError(f"seeds must hold one seed for each of the {len(starts)} scenarios")
-    return _record(seeds, starts, 1, _resolved(config))
+    return _record(seeds, starts, 1, resolve_config(config))
 
 
 def record_episodes(seeds: ArrayLike, config: ConfigLike = None) -> Recording:
     """The episodes that the live environment plays from these episode seeds."""
-    config = _resolved(config)
+    config = resolve_config(config)
     return _record(seeds, None, config.episode_steps, config)
 
 
@@ -100,7 +95,7 @@ def record_trace(
     trace: NDArray[np.float64] | Sequence[Cell], seed: int, config: ConfigLike = None
 ) -> Recording:
     """The one episode that an environment with this trace plays from this episode seed."""
-    config, seeds = _resolved(config), episode_seeds(seed, len(trace))
+    config, seeds = resolve_config(config), episode_seeds(seed, len(trace))
     if isinstance(trace, np.ndarray):
         rows = record_scenarios(trace, seeds, config)
         scenarios, metrics = rows.scenarios[:, 0], rows.metrics[:, 0]

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from isac_gym.experiments.radio.link import BATCH
+from isac_gym.simulation import next_episode_seed
 from isac_gym.viz.curves import Curve, Panel
 
 #: Among several hundred points, a narrower band would often miss by chance.
@@ -30,7 +31,7 @@ class Trial:
         return self.generator.bit_generator.random_raw(self.count(full))
 
     def key(self) -> int:
-        return int(self.generator.bit_generator.random_raw())
+        return next_episode_seed(self.generator)
 
 
 @dataclass(frozen=True, eq=False)
