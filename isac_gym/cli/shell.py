@@ -1,6 +1,12 @@
 """The command group, which reports bad input and failing disks in one line."""
 
+import os
+import signal
+import sys
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -11,7 +17,7 @@ from typer.core import TyperGroup
 class _Group(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), _no_lost_interrupt():
                 warnings.showwarning = lambda message, *_, **__: _say("warning", message)
                 return super().invoke(ctx)
         except BrokenPipeError:
@@ -21,6 +27,24 @@ class _Group(TyperGroup):
         except (ValueError, MemoryError) as error:
             _say("error", str(error) or "out of memory")
         raise typer.Exit(1)
+
+
+@contextmanager
+def _no_lost_interrupt() -> Iterator[None]:
+    """Python discards a Ctrl-C that lands in a finaliser, so send it again once that is over."""
+    report = sys.unraisablehook
+
+    def resend(unraisable: Any) -> None:
+        if unraisable.exc_type is KeyboardInterrupt:
+            threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+        else:
+            report(unraisable)
+
+    sys.unraisablehook = resend
+    try:
+        yield
+    finally:
+        sys.unraisablehook = report
 
 
 def _say(kind: str, message: object) -> None:
