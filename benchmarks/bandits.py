@@ -19,8 +19,8 @@ from vowpalwabbit import Workspace
 
 from isac_agents import EpsilonGreedy, LinearThompson, LinUCB, NeuralLinear, SquareCB
 from isac_gym.envs.replay import ReplayEnv
+from isac_gym.evaluation.statistics import regret
 from isac_gym.experiments.datasets import episode_dataset
-from isac_gym.experiments.statistics import regret
 
 TUNING_SEED, FIRST_STREAM_SEED = 777_000, 555_000
 #: What our bandits would be without the structure of J, sharing or a feature map.

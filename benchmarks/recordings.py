@@ -15,7 +15,7 @@ import command
 import gymnasium as gym
 import numpy as np
 
-from isac_gym.experiments.datasets import episode_dataset, join_recordings
+from isac_gym.jobs.recordings import episode_dataset, join_recordings
 
 ROUNDS = 5
 

@@ -15,8 +15,10 @@ from timing import median_s
 import isac_gym
 from isac_gym.numerics.lanes import lane_index, lane_sum, multiply_add, pair
 from isac_gym.numerics.random import fill_gaussian
-from isac_gym.phy import acquisition, channel, demapper, equalizer, link, sensing, transmitter
-from isac_gym.phy.plan import build_plan
+from isac_gym.phy import channel, link, transmitter
+from isac_gym.phy.radar import sensing
+from isac_gym.phy.receiver import demapper, equalizer, timing
+from isac_gym.phy.transceiver import build_transceiver
 from isac_gym.scene import ABSENT
 from isac_gym.simulation.runs import build_cell
 
@@ -82,7 +84,7 @@ def link_stages(plan, scene):
         snr, paths = scene.snr[0, user], scene.paths[0, 0, user]
         bits = transmitter.bits_for_snr.py_func(sender, snr)
         kinds.setdefault((bits, (paths["power"] > 0).sum()), []).append((snr, paths))
-    acquire = numba.njit(lambda *arguments: acquisition.acquire(*arguments))
+    acquire = numba.njit(lambda *arguments: timing.acquire(*arguments))
 
     def add(name, count, seconds, operations):
         totals[name] = totals.get(name, 0) + count * np.array([seconds, operations])
@@ -148,7 +150,7 @@ def main():
     operation_s = median_s(lambda: multiply_adds(10**5, 1e-3)) / (24 * 10**5)
     config, env = isac_gym.Config(), gym.make("ISACWaveform-v0")
     plan, cells = (
-        build_plan("ofdm", config),
+        build_transceiver("ofdm", config),
         build_cell(Z, int(isac_gym.simulation.episode_seeds(0, 1)[0]), config),
     )
     stages = link_stages(plan, cells.scene) | {"Radar and PAPR": radar_stage(plan, cells.scene)}

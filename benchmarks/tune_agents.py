@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_limits
 import isac_agents
 from isac_gym.envs.replay import ReplayEnv
 from isac_gym.envs.switching import NO_WAVEFORM, SwitchingEnv, paid_share, with_waveform
+from isac_gym.evaluation.statistics import chosen
 from isac_gym.experiments.datasets import episode_dataset
-from isac_gym.experiments.statistics import chosen
 from isac_gym.simulation.outcome import Recording
 
 TRAINING_SEED, TRAINING_EPISODES = 777_000, 300

@@ -16,14 +16,14 @@ from isac_gym.simulation import Outcome, Recording, simulate
 #: Public names that need heavier libraries, and the modules that they are loaded from on first use.
 _LAZY = {
     "Plan": "isac_gym.experiments.comparison.plan",
-    "check_agent": "isac_gym.experiments.contract",
+    "check_agent": "isac_gym.evaluation.contract",
     "compare": "isac_gym.experiments.comparison.main",
-    "evaluate": "isac_gym.experiments.evaluation",
-    "held_out_episodes": "isac_gym.experiments.evaluation",
-    "load_agent": "isac_gym.experiments.saved_agents",
+    "evaluate": "isac_gym.evaluation.evaluate",
+    "held_out_episodes": "isac_gym.evaluation.evaluate",
+    "load_agent": "isac_gym.evaluation.saved_agents",
     "load_recording": "isac_gym.envs.storage",
     "load_selector": "isac_gym.experiments.selectors",
-    "measure_ber": "isac_gym.experiments.radio.link",
+    "measure_ber": "isac_gym.bench.link",
 }
 
 __all__ = [

@@ -12,13 +12,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.signal import welch
 
+from isac_gym.bench.fading import Channel
+from isac_gym.bench.link import Link, measure_ber
+from isac_gym.bench.radar import block_powers, cell_dwell
+from isac_gym.bench.signal import ambiguity_db, transmitted
 from isac_gym.checks import check_count, check_number, check_seed
 from isac_gym.config import Config, Grid
 from isac_gym.config.serial import ConfigLike, resolve_config
-from isac_gym.experiments.radio.fading import Channel
-from isac_gym.experiments.radio.link import Link, measure_ber
-from isac_gym.experiments.radio.radar import block_powers, cell_dwell
-from isac_gym.experiments.radio.signal import ambiguity_db, transmitted
 from isac_gym.phy.papr import OVERSAMPLING
 from isac_gym.scenario import LIMITS, SPEED_OF_LIGHT_MPS, Scenario, as_scenario
 from isac_gym.scene import CLUTTER, TARGET

@@ -53,7 +53,7 @@ def dataset(
     """
     from isac_gym.envs.storage import load_recording, write_recordings
     from isac_gym.experiments.datasets import write_dataset
-    from isac_gym.experiments.provenance import save_beside
+    from isac_gym.jobs.provenance import save_beside
 
     ((what, value),) = _one_of(ctx, scenarios=scenarios, episodes=episodes, source=source).items()
     path = _file(out)

@@ -8,23 +8,23 @@ import typer
 
 from isac_gym.cli.options import ConfigFile, Out, Overwrite, Preset, Scheduler, Seed, Workers
 from isac_gym.config.serial import resolve_config
-from isac_gym.experiments.reproduction.plan import Plan
+from isac_gym.experiments.reproduction.sizes import Sizes
 
 
 def reproduce(
     out: Out = Path("results/reproduce"),
     scenarios: Annotated[
         int, typer.Option(help="Size of the dataset, split 70 / 15 / 15.")
-    ] = Plan.scenarios,
+    ] = Sizes.scenarios,
     repeats: Annotated[
         int, typer.Option(help="Fresh simulations of each test scenario, for the noise ceiling.")
-    ] = Plan.repeats,
+    ] = Sizes.repeats,
     map_divisions: Annotated[
         int, typer.Option(help="Steps along each side of the simulator's demand maps.")
-    ] = Plan.map_divisions,
+    ] = Sizes.map_divisions,
     map_repeats: Annotated[
         int, typer.Option(help="Simulations at each point of those maps.")
-    ] = Plan.map_repeats,
+    ] = Sizes.map_repeats,
     config: ConfigFile = None,
     preset: Preset = None,
     seed: Seed = 0,
@@ -37,7 +37,7 @@ def reproduce(
     If it is interrupted, the same command goes on from where it stopped.
     """
     settings = resolve_config(config, preset)
-    plan = Plan(scenarios, repeats, map_divisions, map_repeats)
+    sizes = Sizes(scenarios, repeats, map_divisions, map_repeats)
 
     from isac_gym.experiments.reproduction import results, run
 
@@ -45,7 +45,7 @@ def reproduce(
         out,
         settings,
         seed,
-        plan,
+        sizes,
         overwrite=overwrite,
         workers=workers,
         scheduler=scheduler,

@@ -67,7 +67,7 @@ def select(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # The same CSV in any locale.
 
-    from isac_gym.experiments.selection import run_selection
+    from isac_gym.experiments.advice.run import run_selection
 
     run_selection(
         file or scenario,

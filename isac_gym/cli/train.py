@@ -8,7 +8,7 @@ import typer
 from isac_gym.cli.agent_options import AGENT_FORMS, EnvId, SwitchCost, switch_cost_of
 from isac_gym.cli.options import ConfigFile, Overwrite, Preset, Seed
 from isac_gym.config.serial import resolve_config
-from isac_gym.experiments.training import DEFAULT_STEPS
+from isac_gym.evaluation.training import DEFAULT_STEPS
 
 
 def train(
@@ -28,8 +28,8 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train one agent on the live simulator, save it, and score it on held-out episodes."""
-    from isac_gym.experiments.agent_sources import AgentFailed, file_name, find_agent
-    from isac_gym.experiments.single_run import train_and_save
+    from isac_gym.evaluation.agent_sources import AgentFailed, file_name, find_agent
+    from isac_gym.experiments.train import train_and_save
 
     out = out or Path("results", file_name(find_agent(agent).name))
     settings, cost = resolve_config(config, preset), switch_cost_of(env, switch_cost)

@@ -26,7 +26,7 @@ def validate(
             f"validate has fixed cases, and cannot take {', '.join(changed)} from {config}"
         )
 
-    from isac_gym.experiments.validation import run
+    from isac_gym.bench.validation import run
 
     points = run.validate(out, seed, quick, overwrite, workers)
     typer.echo(run.summary(points).to_string(index=False))

@@ -11,11 +11,11 @@ from isac_gym.checks import check_choice
 from isac_gym.config import Config
 from isac_gym.config.serial import resolve_config
 from isac_gym.envs.base import Floats, WaveformEnv
-from isac_gym.envs.trace import load_trace
 from isac_gym.scenario import as_scenario, to_observation
 from isac_gym.simulation import episode_seeds, next_episode_seed
 from isac_gym.simulation.runs import build_cell
 from isac_gym.simulation.simulator import simulator_for
+from isac_gym.tables.trace import load_trace
 from isac_gym.viz.render import RENDER_FPS, RENDER_MODES, Renderer
 
 

@@ -1,1 +1,1 @@
-"""Datasets, evaluation, comparison and the running of jobs."""
+"""What users run, one module or package each."""

@@ -17,7 +17,7 @@ _PACKAGE = Path(__file__).parents[1]
 _COMPILED_SOURCES = (
     "numerics/*.py",
     "cell/*.py",
-    "phy/*.py",
+    "phy/**/*.py",
     "objectives/scores.py",
     "metrics.py",
     "scenario.py",

@@ -10,14 +10,14 @@ from isac_gym.numerics.jit import kernel, stage
 from isac_gym.numerics.lanes import load, maximum, pair, real, store
 from isac_gym.numerics.random import Key, fill_gaussian
 from isac_gym.numerics.tiles import Stack, clear, new_stack
-from isac_gym.phy.acquisition import Statistics
 from isac_gym.phy.channel import propagate
-from isac_gym.phy.demapper import demap
-from isac_gym.phy.equalizer import Despreader, build_despreader, despread, match
-from isac_gym.phy.estimator import choose_window, estimate, true_response
 from isac_gym.phy.layout import Layout
-from isac_gym.phy.lmmse import ORDERS, TapFit, build_tap_fit, equalise_in_time
-from isac_gym.phy.priors import Priors, build_priors
+from isac_gym.phy.receiver.demapper import demap
+from isac_gym.phy.receiver.equalizer import Despreader, build_despreader, despread, match
+from isac_gym.phy.receiver.estimator import choose_window, estimate, true_response
+from isac_gym.phy.receiver.lmmse import ORDERS, TapFit, build_tap_fit, equalise_in_time
+from isac_gym.phy.receiver.priors import Priors, build_priors
+from isac_gym.phy.receiver.timing import Statistics
 from isac_gym.phy.transmitter import Signal, Transmitter
 from isac_gym.scene import Records
 

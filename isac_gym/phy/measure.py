@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from isac_gym.metrics import METRICS
 from isac_gym.numerics.jit import inline, kernel, stage
 from isac_gym.numerics.random import Key, split
-from isac_gym.phy.acquisition import acquire
 from isac_gym.phy.channel import RAY, whole_samples
 from isac_gym.phy.costs import Costs, consumed_w, latency_s
 from isac_gym.phy.link import Buffers, Receiver, new_buffers, receive
 from isac_gym.phy.papr import papr_db
-from isac_gym.phy.plan import Plan
-from isac_gym.phy.sensing import dwell, sensing_metrics
+from isac_gym.phy.radar.sensing import dwell, sensing_metrics
+from isac_gym.phy.receiver.timing import acquire
+from isac_gym.phy.transceiver import Transceiver
 from isac_gym.phy.transmitter import Transmitter, bits_for_snr, transmit
 from isac_gym.scenario import BANDWIDTH
 from isac_gym.scene import Records, Scene
@@ -42,7 +42,9 @@ def radar_key(key: Key, frame: int) -> Key:
 
 
 @kernel
-def measure(plan: Plan, scene: Scene, first: int, end: int, out: NDArray[np.float64]) -> None:
+def measure(
+    plan: Transceiver, scene: Scene, first: int, end: int, out: NDArray[np.float64]
+) -> None:
     """Fill out[cell] with METRICS for each cell from `first` up to `end`."""
     transmitter = plan.transmitter
     buffers = new_buffers(transmitter, plan.receiver)

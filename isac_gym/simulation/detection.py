@@ -13,8 +13,8 @@ from isac_gym.config import Config
 from isac_gym.numerics.lanes import WIDTH
 from isac_gym.numerics.tiles import Stack, unpack
 from isac_gym.phy.measure import radar_key
-from isac_gym.phy.plan import Plan
-from isac_gym.phy.sensing import Dwell, dwell
+from isac_gym.phy.radar.sensing import Dwell, dwell
+from isac_gym.phy.transceiver import Transceiver
 from isac_gym.scenario import BANDWIDTH, SPEED_OF_LIGHT_MPS
 from isac_gym.scene import CLUTTER, TARGET, Scene
 
@@ -27,14 +27,16 @@ _OFFSETS = np.linspace(-0.75, 0.75, 193)
 _SINC_BINS = 8
 
 
-def detection_metrics(plan: Plan, scene: Scene, cell: int, config: Config) -> NDArray[np.float64]:
+def detection_metrics(
+    plan: Transceiver, scene: Scene, cell: int, config: Config
+) -> NDArray[np.float64]:
     """DETECTION_METRICS on the dwells that the step's other sensing metrics come from."""
     bandwidth_hz, frames = scene.scenarios[cell, BANDWIDTH], range(config.frames_per_step)
     dwells = (step_dwell(plan, scene, cell, frame) for frame in frames)
     return np.mean([detect(plan, d, bandwidth_hz, config.false_alarm_rate) for d in dwells], axis=0)
 
 
-def step_dwell(plan: Plan, scene: Scene, cell: int, frame: int) -> Dwell:
+def step_dwell(plan: Transceiver, scene: Scene, cell: int, frame: int) -> Dwell:
     """The dwell that `measure` makes in this cell and frame, made again."""
     return dwell(
         plan.transmitter,
@@ -48,7 +50,7 @@ def step_dwell(plan: Plan, scene: Scene, cell: int, frame: int) -> Dwell:
 
 
 def detect(
-    plan: Plan, seen: Dwell, bandwidth_hz: float, false_alarm_rate: float
+    plan: Transceiver, seen: Dwell, bandwidth_hz: float, false_alarm_rate: float
 ) -> tuple[float, float, float, float]:
     """Detection probability, false-alarm rate, and RMS range and velocity error of one dwell.
 
@@ -96,7 +98,7 @@ def radar_image(seen: Dwell) -> NDArray[np.complex64]:
     return as_matrix(seen.scan.maps[TARGET] + seen.scan.maps[CLUTTER])
 
 
-def cfar(plan: Plan, power: NDArray[Any], false_alarm_rate: float) -> NDArray[np.bool_]:
+def cfar(plan: Transceiver, power: NDArray[Any], false_alarm_rate: float) -> NDArray[np.bool_]:
     """The cells that exceed a multiple of the median of their reference cells.
 
     The median, unlike the mean, is not raised by the other targets of a crowded cell.
@@ -107,7 +109,7 @@ def cfar(plan: Plan, power: NDArray[Any], false_alarm_rate: float) -> NDArray[np
     return (references < power / factors[counts]).sum(axis=0) > counts // 2
 
 
-def reference_cells(plan: Plan, power: NDArray[Any]) -> NDArray[Any]:
+def reference_cells(plan: Transceiver, power: NDArray[Any]) -> NDArray[Any]:
     """The powers that each cell is compared with, (references, rows, columns); inf where missing.
 
     Windows and zero padding correlate neighbouring bins. References are half a main lobe apart,

@@ -12,7 +12,7 @@ from isac_gym.config import Config
 from isac_gym.metrics import METRICS
 from isac_gym.objectives import Scorer
 from isac_gym.phy.measure import measure
-from isac_gym.phy.plan import build_plan, identity
+from isac_gym.phy.transceiver import build_transceiver, identity
 from isac_gym.scene import Scene
 from isac_gym.simulation.outcome import SCORING_FIELDS
 
@@ -25,7 +25,7 @@ class Simulator:
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.plans = [build_plan(waveform, config) for waveform in config.waveforms]
+        self.plans = [build_transceiver(waveform, config) for waveform in config.waveforms]
         self.scorer = Scorer(config)
         self._width = len(config.metric_names)
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from isac_gym import Config, Frame, simulate
-from isac_gym.phy.plan import build_plan
+from isac_gym.phy.transceiver import build_transceiver
 from isac_gym.scenario import SPEED_OF_LIGHT_MPS
 
 Z = (0.2, 0.5, 0.3, 18, 80e-9, 10, 40e6, 2)
@@ -29,7 +29,7 @@ def test_the_radar_dwells_for_no_longer_than_an_interval():
 
 def test_operations_depend_on_the_equaliser_and_not_on_where_the_pilots_lie():
     def multiplies(waveform, **settings):
-        return build_plan(waveform, Config(**settings)).costs.multiplies
+        return build_transceiver(waveform, Config(**settings)).costs.multiplies
 
     assert (
         multiplies("ofdm") == multiplies("ofdm(comb=true)") < multiplies("ofdm", equalizer="lmmse")

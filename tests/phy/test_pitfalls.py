@@ -5,12 +5,12 @@ import pytest
 
 import isac_gym
 from isac_gym import Cell, Config, Grid, Scenario, measure_ber
+from isac_gym.bench.fading import Channel
+from isac_gym.bench.link import NOISELESS_DB, Link
+from isac_gym.bench.validation.ber import awgn_curve
+from isac_gym.bench.validation.channel import spread_curve
+from isac_gym.bench.validation.trial import Trial, mean
 from isac_gym.config.config import BUILT_IN_WAVEFORMS, CHANNELS
-from isac_gym.experiments.radio.fading import Channel
-from isac_gym.experiments.radio.link import NOISELESS_DB, Link
-from isac_gym.experiments.validation.ber import awgn_curve
-from isac_gym.experiments.validation.channel import spread_curve
-from isac_gym.experiments.validation.trial import Trial, mean
 from isac_gym.scene import PATH
 from isac_gym.simulation.runs import build_cell
 

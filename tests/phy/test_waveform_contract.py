@@ -10,12 +10,12 @@ import pytest
 
 import isac_gym
 from isac_gym import OFDM, OTFS, SC, Config, Frame, Grid, dft_factors
+from isac_gym.bench.link import BITS_PER_SYMBOL, NOISELESS_DB, Link
+from isac_gym.bench.signal import transmitted
+from isac_gym.bench.validation.ber import awgn_curve
+from isac_gym.bench.validation.theory import levels
+from isac_gym.bench.validation.trial import Trial
 from isac_gym.config.config import BUILT_IN_WAVEFORMS
-from isac_gym.experiments.radio.link import BITS_PER_SYMBOL, NOISELESS_DB, Link
-from isac_gym.experiments.radio.signal import transmitted
-from isac_gym.experiments.validation.ber import awgn_curve
-from isac_gym.experiments.validation.theory import levels
-from isac_gym.experiments.validation.trial import Trial
 from isac_gym.scene import PATH
 
 OTSM = runpy.run_path(str(Path(__file__).parents[2] / "examples/custom_waveform.py"))["OTSM"]

@@ -8,7 +8,7 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from isac_gym.experiments.agent_sources import file_name
+from isac_gym.evaluation.agent_sources import file_name
 from isac_gym.files import atomic_path
 
 

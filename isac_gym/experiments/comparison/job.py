@@ -6,12 +6,12 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from isac_gym.experiments.agent_sources import AgentFailed, AgentSource, blamed_on, file_name
+from isac_gym.evaluation.agent_sources import AgentFailed, AgentSource, blamed_on, file_name
+from isac_gym.evaluation.episode_set import Actions, EpisodeSet
+from isac_gym.evaluation.playing import decision_latency_s, play
+from isac_gym.evaluation.saved_agents import Files, agent_files, can_save
+from isac_gym.evaluation.training import Trained, train
 from isac_gym.experiments.comparison.runs import Run
-from isac_gym.experiments.episode_set import Actions, EpisodeSet
-from isac_gym.experiments.playing import decision_latency_s, play
-from isac_gym.experiments.saved_agents import Files, agent_files, can_save
-from isac_gym.experiments.training import Trained, train
 
 _CUT_SHORT = "learn() asked for more than its budget, and was stopped there"
 

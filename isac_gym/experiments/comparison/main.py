@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from isac_gym.envs.tables import read_scenarios
-from isac_gym.experiments.agent_sources import refuse_missing_classes
+from isac_gym.evaluation.agent_sources import refuse_missing_classes
 from isac_gym.experiments.comparison import report, tables
 from isac_gym.experiments.comparison.event_logs import write_event_logs
 from isac_gym.experiments.comparison.plan import Plan
 from isac_gym.experiments.comparison.results import Results, tabulate
 from isac_gym.experiments.comparison.schedule import run_all
 from isac_gym.experiments.comparison.splits import sampled_splits, trace_parts, trace_splits
-from isac_gym.experiments.provenance import run_record
 from isac_gym.files import RUN_FILE, StrPath, atomic_path, output_directory, write_csv, write_text
+from isac_gym.jobs.provenance import run_record
+from isac_gym.tables.scenarios import read_scenarios
 from isac_gym.viz.report import write_report
 
 DEFAULT_OUT = "results/compare"

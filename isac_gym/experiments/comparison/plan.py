@@ -11,8 +11,8 @@ from isac_gym.checks import check_count, settle
 from isac_gym.config import Config
 from isac_gym.config.serial import resolve_config
 from isac_gym.envs.switching import check_switch_cost
-from isac_gym.experiments.agent_sources import AgentSource, find_agent, shipped_agents
-from isac_gym.experiments.training import DEFAULT_STEPS, MAX_SEED, MAX_STEPS
+from isac_gym.evaluation.agent_sources import AgentSource, find_agent, shipped_agents
+from isac_gym.evaluation.training import DEFAULT_STEPS, MAX_SEED, MAX_STEPS
 
 ORACLE, COST_BLIND, HYSTERESIS = "oracle", "cost-blind", "hysteresis"
 #: Those that can plan, and so are the default on the switching env.

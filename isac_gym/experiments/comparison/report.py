@@ -6,12 +6,12 @@ from scipy.spatial import KDTree
 
 from isac_gym.config import Config
 from isac_gym.config.serial import RUN_OPENING
+from isac_gym.evaluation.episode_set import Actions
 from isac_gym.experiments.comparison import tables
 from isac_gym.experiments.comparison.plan import ORACLE, Plan
 from isac_gym.experiments.comparison.results import Results, leader, main_references
 from isac_gym.experiments.comparison.runs import Run
 from isac_gym.experiments.comparison.splits import Splits
-from isac_gym.experiments.episode_set import Actions
 from isac_gym.viz import leaderboard, learning_curves
 from isac_gym.viz.demand import choice_maps, demand_grid
 from isac_gym.viz.report import Preformatted, Section

@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from isac_gym.evaluation.statistics import Floats, with_intervals
 from isac_gym.experiments.comparison.runs import Run
 from isac_gym.experiments.comparison.splits import Splits
-from isac_gym.experiments.statistics import Floats, with_intervals
 
 _SHIFT_MEASURES = ("utility", "regret", "top1_inclusion")
 _COSTS = ["simulator_calls", "decision_calls", "training_time_s", "decision_latency_s"]

@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 from joblib.externals.loky import ProcessPoolExecutor, get_reusable_executor
 
-from isac_gym.experiments.agent_sources import AgentSource, file_name
+from isac_gym.evaluation.agent_sources import AgentSource, file_name
+from isac_gym.evaluation.saved_agents import write_files
 from isac_gym.experiments.comparison.job import Finished, Job
 from isac_gym.experiments.comparison.plan import COST_BLIND, ORACLE, Plan
 from isac_gym.experiments.comparison.runs import Run, load_runs, save_runs
 from isac_gym.experiments.comparison.splits import Splits
 from isac_gym.experiments.comparison.switch_baselines import BaselinesJob
-from isac_gym.experiments.jobs import run_jobs
-from isac_gym.experiments.saved_agents import write_files
+from isac_gym.jobs.workers import run_jobs
 
 _LONG_RUN_JOBS = 50
 _SCIKIT_AGENTS = "isac_baselines.agents:"

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isac_gym.config import Config
+from isac_gym.evaluation.episode_set import EpisodeSet, reserved_seed
+from isac_gym.evaluation.evaluate import held_out_episodes
 from isac_gym.experiments.comparison.plan import Plan
 from isac_gym.experiments.datasets import episode_dataset, simulate_scenarios
-from isac_gym.experiments.episode_set import EpisodeSet, reserved_seed
-from isac_gym.experiments.evaluation import held_out_episodes
 from isac_gym.scenario import LIMITS
 from isac_gym.simulation import episode_seeds
 from isac_gym.simulation.outcome import Recording

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from isac_gym.envs.switching import NO_WAVEFORM
+from isac_gym.evaluation.episode_set import Actions, EpisodeSet
+from isac_gym.evaluation.playing import decision_latency_s, play
+from isac_gym.evaluation.statistics import Floats
+from isac_gym.evaluation.training import Trained, train
 from isac_gym.experiments.comparison.job import Finished, Job
 from isac_gym.experiments.comparison.plan import COST_BLIND, HYSTERESIS
 from isac_gym.experiments.comparison.runs import Run
-from isac_gym.experiments.episode_set import Actions, EpisodeSet
-from isac_gym.experiments.playing import decision_latency_s, play
-from isac_gym.experiments.statistics import Floats
-from isac_gym.experiments.training import Trained, train
 
 MARGINS = (0.0, *np.geomspace(0.002, 1, 28))
 

@@ -48,7 +48,7 @@ def map_figures(study: Study, regimes: Mapping[str, Regime]) -> dict[str, Figure
     figures = {}
     for name, (file_name, title) in MAPS.items():
         regime = regimes[name]
-        points = across_demand(regime.scenario, _FINER * study.plan.map_divisions)
+        points = across_demand(regime.scenario, _FINER * study.sizes.map_divisions)
         regions = {
             model.replace("_", " "): learned_top_two(study.selectors[model], points)
             for model in _MAPPED_SELECTORS

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.experiments.statistics import RESAMPLES, percentile_ends, regret, top1_inclusion
+from isac_gym.evaluation.statistics import RESAMPLES, percentile_ends, regret, top1_inclusion
 
 Floats = NDArray[np.float64]
 Sets = NDArray[np.bool_]

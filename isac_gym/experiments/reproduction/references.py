@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from isac_gym.evaluation.statistics import regret
 from isac_gym.experiments.reproduction.multilabel import Guess, f1_score
-from isac_gym.experiments.statistics import regret
 from isac_gym.objectives import pareto_mask
 
 Floats = NDArray[np.float64]

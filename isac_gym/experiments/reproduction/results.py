@@ -103,7 +103,7 @@ def _table_section(study: Study, table: pd.DataFrame) -> Section:
     return Section(
         "Table I",
         [
-            f"Measured on {study.plan.held_out:,} test scenarios. "
+            f"Measured on {study.sizes.held_out:,} test scenarios. "
             "Regret is the share of the best utility that is lost (eq. 34). A classifier chooses "
             "its most confident label, and the score selector its highest predicted utility.",
             beside_the_paper(table),
@@ -111,7 +111,7 @@ def _table_section(study: Study, table: pd.DataFrame) -> Section:
             "Our 95% intervals, from a bootstrap over the test scenarios:",
             _intervals(table),
             "A label depends on fading, noise and the users' layout, which z does not tell. For "
-            f"the noise ceiling, each test scenario is simulated {study.plan.repeats} more times "
+            f"the noise ceiling, each test scenario is simulated {study.sizes.repeats} more times "
             "with fresh seeds, and each metric scores the answer that is best for it over those. "
             "A finite vote falls a little short of the true ceiling, so a model can tie or just "
             f"pass it. Letting the test label vote too errs the other way, and gives {flattered}.",
@@ -121,11 +121,11 @@ def _table_section(study: Study, table: pd.DataFrame) -> Section:
 
 
 def _dataset_text(study: Study) -> str:
-    plan = study.plan
+    sizes = study.sizes
     return (
-        f"{plan.scenarios:,} independent scenarios, each simulated for every waveform: "
-        f"{plan.scenarios - 2 * plan.held_out:,} to train, {plan.held_out:,} to tune and "
-        f"{plan.held_out:,} to test."
+        f"{sizes.scenarios:,} independent scenarios, each simulated for every waveform: "
+        f"{sizes.scenarios - 2 * sizes.held_out:,} to train, {sizes.held_out:,} to tune and "
+        f"{sizes.held_out:,} to test."
     )
 
 
@@ -144,8 +144,8 @@ def _maps_text(study: Study) -> str:
         "Often three are all but certain. Where the probabilities agree to one decimal, the "
         "simulator and the score selector rank by utility; a classifier knows none, so its map "
         "differs there. The percentage is the share of the triangle. The simulator's row "
-        f"counts {study.plan.map_repeats} simulations at each point of a coarser grid. Each regime "
-        "is the median scenario with one parameter at its 5th or 95th percentile."
+        f"counts {study.sizes.map_repeats} simulations at each point of a coarser grid. "
+        "Each regime is the median scenario with one parameter at its 5th or 95th percentile."
     )
 
 

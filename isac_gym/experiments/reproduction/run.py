@@ -16,9 +16,6 @@ from isac_gym.checks import check_count
 from isac_gym.config import Config
 from isac_gym.envs.storage import recording_table, save_recording
 from isac_gym.experiments.datasets import scenario_dataset, simulate_scenarios
-from isac_gym.experiments.jobs import run_jobs
-from isac_gym.experiments.provenance import start_run
-from isac_gym.experiments.reproduction.plan import MAX_SIMULATIONS, SPLITS, Plan
 from isac_gym.experiments.reproduction.regimes import (
     QUANTILES,
     VARIED,
@@ -27,9 +24,12 @@ from isac_gym.experiments.reproduction.regimes import (
     regime_scenarios,
 )
 from isac_gym.experiments.reproduction.results import RESULTS, write_results
+from isac_gym.experiments.reproduction.sizes import MAX_SIMULATIONS, SPLITS, Sizes
 from isac_gym.experiments.reproduction.study import Study, split_of
 from isac_gym.experiments.selectors import Selector, load_selector, save_selector, selector_classes
 from isac_gym.files import StrPath
+from isac_gym.jobs.provenance import start_run
+from isac_gym.jobs.workers import run_jobs
 from isac_gym.simulation.outcome import Recording
 from isac_gym.viz.demand import demand_grid
 
@@ -42,7 +42,7 @@ def reproduce(
     out: StrPath,
     config: Config | None = None,
     seed: int = 0,
-    plan: Plan | None = None,
+    sizes: Sizes | None = None,
     *,
     overwrite: bool = False,
     workers: int | None = None,
@@ -51,24 +51,24 @@ def reproduce(
 ) -> pd.DataFrame:
     """Write every result in the directory `out`, and return Table I.
 
-    The results depend on the config, seed and plan alone. After an interruption the same call
+    The results depend on the config, seed and sizes alone. After an interruption the same call
     keeps the finished simulations and models. `say` is told of each stage as it begins.
     """
-    config, plan = config or Config(), plan or Plan()
+    config, sizes = config or Config(), sizes or Sizes()
     check_count("the number of waveforms", len(config.waveforms), 2, 16)
-    ceiling_count = plan.held_out * plan.repeats
-    map_count = len(demand_grid(plan.map_divisions)) * plan.map_repeats
-    total = plan.scenarios + ceiling_count + len(VARIED) * len(QUANTILES) * map_count
+    ceiling_count = sizes.held_out * sizes.repeats
+    map_count = len(demand_grid(sizes.map_divisions)) * sizes.map_repeats
+    total = sizes.scenarios + ceiling_count + len(VARIED) * len(QUANTILES) * map_count
     check_count("the number of simulations that these options ask for", total, 1, MAX_SIMULATIONS)
     outputs = (*RESULTS, _DATASET, *_MODELS.values(), _SHARDS)
-    out = start_run(out, outputs, "reproduce", config, seed, overwrite, **asdict(plan))
+    out = start_run(out, outputs, "reproduce", config, seed, overwrite, **asdict(sizes))
     jobs: dict[str, Any] = {"directory": out / _SHARDS, "workers": workers, "scheduler": scheduler}
 
-    say(f"Simulating {plan.scenarios:,} scenarios")
-    dataset = scenario_dataset(plan.scenarios, seed, config, **jobs)
+    say(f"Simulating {sizes.scenarios:,} scenarios")
+    dataset = scenario_dataset(sizes.scenarios, seed, config, **jobs)
     _refuse_another_dataset(out / _DATASET, dataset)
-    save_recording(dataset, out / _DATASET, overwrite=True, extra_columns={"split": plan.splits})
-    train, validation, test = (split_of(dataset, plan, split) for split in SPLITS)
+    save_recording(dataset, out / _DATASET, overwrite=True, extra_columns={"split": sizes.splits})
+    train, validation, test = (split_of(dataset, sizes, split) for split in SPLITS)
 
     say(f"Training and tuning {len(SELECTORS)} selectors")
     paths = {name: out / file for name, file in _MODELS.items()}
@@ -79,19 +79,19 @@ def reproduce(
     selectors = {name.replace("-", "_"): load_selector(path) for name, path in paths.items()}
 
     # The dataset's stream of seeds goes on, so that no simulation below repeats one of its own.
-    seeds = simulation.episode_seeds(seed, plan.scenarios + ceiling_count + map_count)
-    ceiling_seeds, map_seeds = np.split(seeds[plan.scenarios :], [ceiling_count])
-    say(f"Simulating each test scenario {plan.repeats} more times, for the noise ceiling")
-    repeated = test.scenarios[:, 0].repeat(plan.repeats, axis=0)
+    seeds = simulation.episode_seeds(seed, sizes.scenarios + ceiling_count + map_count)
+    ceiling_seeds, map_seeds = np.split(seeds[sizes.scenarios :], [ceiling_count])
+    say(f"Simulating each test scenario {sizes.repeats} more times, for the noise ceiling")
+    repeated = test.scenarios[:, 0].repeat(sizes.repeats, axis=0)
     repeats = simulate_scenarios(repeated, ceiling_seeds, config, **jobs).objectives
-    study = Study(plan, dataset, repeats.reshape(plan.held_out, plan.repeats, -1, 3), selectors)
+    study = Study(sizes, dataset, repeats.reshape(sizes.held_out, sizes.repeats, -1, 3), selectors)
 
     say("Simulating the demand maps")
     regimes = {}
     for name, scenario in regime_scenarios(train.scenarios[:, 0]).items():
-        repeated = across_demand(scenario, plan.map_divisions).repeat(plan.map_repeats, axis=0)
+        repeated = across_demand(scenario, sizes.map_divisions).repeat(sizes.map_repeats, axis=0)
         recording = simulate_scenarios(repeated, map_seeds, config, **jobs)
-        regimes[name] = Regime(scenario, recording, plan.map_repeats)
+        regimes[name] = Regime(scenario, recording, sizes.map_repeats)
 
     say("Writing the tables, figures and report")
     with threadpool_limits(1):

@@ -23,7 +23,7 @@ EPSILON_FACTORS = (0, 0.25, 0.5, 1, 2, 4)
 
 def table_one(study: Study) -> pd.DataFrame:
     """A row for each selector and reference: the six metrics, then the ends of their intervals."""
-    test = split_of(study.dataset, study.plan, "test")
+    test = split_of(study.dataset, study.sizes, "test")
     truth = test.pareto[:, 0], test.objectives[:, 0]
     rows = []
     for model, guesses in _guesses(study, study.dataset, study.selectors).items():
@@ -38,7 +38,7 @@ def table_one(study: Study) -> pd.DataFrame:
 
 def optimistic_ceiling(study: Study) -> dict[str, float]:
     """The ceiling when the test label itself joins the vote, which can only flatter it."""
-    test = split_of(study.dataset, study.plan, "test")
+    test = split_of(study.dataset, study.sizes, "test")
     votes = np.concatenate([study.repeats, test.objectives], axis=1)
     return _measured(best_guesses(votes, test.config.epsilon), test)
 
@@ -51,7 +51,7 @@ def epsilon_sweep(study: Study) -> pd.DataFrame:
         epsilon = min(factor * (study.dataset.config.epsilon or Config().epsilon), 1)
         dataset = study.dataset.rescored(epsilon=epsilon)
         selector = type(fitted)(dataset.config).restore(fitted.state())
-        test = split_of(dataset, study.plan, "test")
+        test = split_of(dataset, study.sizes, "test")
         labels = {"epsilon": epsilon, "mean_set_size": dataset.pareto.sum(axis=-1).mean()}
         for model, guesses in _guesses(study, dataset, {"score_selector": selector}).items():
             rows.append({**labels, "model": model, **_measured(guesses, test)})
@@ -69,8 +69,8 @@ def _guesses(
     study: Study, dataset: Recording, selectors: Mapping[str, Selector]
 ) -> dict[str, dict[str, Guess]]:
     """For each row, the guess on which each metric is measured."""
-    scenarios = split_of(dataset, study.plan, "test").scenarios[:, 0]
-    training_labels = split_of(dataset, study.plan, "train").pareto[:, 0]
+    scenarios = split_of(dataset, study.sizes, "test").scenarios[:, 0]
+    training_labels = split_of(dataset, study.sizes, "train").pareto[:, 0]
     guesses = {"most_common_set": most_common_set(training_labels, len(scenarios))}
     for name, selector in selectors.items():
         answer = selector.select(scenarios, extrapolate=True)

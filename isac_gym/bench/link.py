@@ -1,0 +1,154 @@
+"""One link on its own, with a chosen modulation and channel."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isac_gym.bench.fading import Channel
+from isac_gym.checks import check_choice, check_count, check_number, check_seed
+from isac_gym.config import Config, Grid
+from isac_gym.numerics.tiles import unpack
+from isac_gym.phy.link import new_buffers
+from isac_gym.phy.measure import serve
+from isac_gym.phy.transceiver import Transceiver, build_transceiver
+from isac_gym.phy.transmitter import constellation
+from isac_gym.scenario import LIMITS
+from isac_gym.scene import Records
+from isac_gym.simulation import next_episode_seed
+
+BITS_PER_SYMBOL = {"qpsk": 2, "16qam": 4, "64qam": 6}
+MAX_FRAMES = 10**7
+#: Frames that carry the same data, as a cell's users do. Each has its own channel and noise.
+BATCH = 8
+#: Far above the precision of the samples.
+NOISELESS_DB = 200.0
+
+
+class Measurement(NamedTuple):
+    """Each frame's bit error rate, and its information in bits a symbol."""
+
+    ber: NDArray[np.float64]
+    information: NDArray[np.float64]
+
+
+def prepare(waveform: Any, modulation: str, **settings: Any) -> tuple[Transceiver, int]:
+    """A waveform's plan under these fields of `Config`, and the modulation's bits a symbol."""
+    config = Config(waveforms=(waveform,), **settings)
+    plan = build_transceiver(config.waveforms[0], config)
+    name = check_choice("modulation", str(modulation).replace("-", ""), BITS_PER_SYMBOL)
+    if BITS_PER_SYMBOL[name] > plan.transmitter.max_bits_per_symbol:
+        raise ValueError(
+            f"{config.waveform_names[0]!r} carries at most {plan.transmitter.max_bits_per_symbol} "
+            f"bits a symbol; modulation {name!r} has {BITS_PER_SYMBOL[name]}"
+        )
+    return plan, BITS_PER_SYMBOL[name]
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    """One frame as the receiver has it."""
+
+    #: After the channel and the noise, without the prefixes: (samples, blocks).
+    samples: NDArray[np.complex64]
+    #: After the equaliser, at unit mean power: (symbols, blocks that carry data).
+    symbols: NDArray[np.complex64]
+
+
+class Link:
+    """A transmitter and its receiver. `settings` are fields of `Config`."""
+
+    def __init__(
+        self, waveform: Any, modulation: str = "qpsk", csi: str = "perfect", **settings: Any
+    ) -> None:
+        plan, self.bits = prepare(waveform, modulation, csi=csi, **settings)
+        self.transmitter, self._receiver = plan.transmitter, plan.receiver
+        self._buffers = new_buffers(plan.transmitter, plan.receiver)
+        self._data_blocks = unpack(plan.transmitter.block_roles, plan.transmitter.blocks)[0] != 0
+
+    @property
+    def bits_per_frame(self) -> int:
+        return self.bits * self.transmitter.symbols * int(self._data_blocks.sum())
+
+    def send(self, paths: Records, snr_db: float, bandwidth_hz: float, key: int) -> Measurement:
+        """One frame of data over each row of `paths`. The key fixes the data and the noise."""
+        results = np.zeros((len(paths), 2))
+        serve(
+            self.transmitter,
+            self._receiver,
+            np.ascontiguousarray(paths),
+            np.full(len(paths), 10 ** (snr_db / 10)),
+            float(bandwidth_hz),
+            self.bits,
+            np.uint64(key),
+            self._buffers,
+            results,
+        )
+        return Measurement(*results.T)
+
+    def capture(self, paths: Records, snr_db: float, bandwidth_hz: float, key: int) -> Capture:
+        """Send one frame over one set of paths, and return what the receiver saw."""
+        self.send(paths[None], snr_db, bandwidth_hz, key)
+        blocks = self.transmitter.blocks
+        count, spacing = constellation.py_func(self.bits)  # type: ignore[attr-defined]
+        levels = unpack(self._buffers.values[:, : self.transmitter.symbols], blocks)
+        symbols = (levels[:, self._data_blocks] - (count - 1) / 2 * (1 + 1j)) * spacing
+        return Capture(unpack(self._buffers.samples, blocks), symbols)
+
+    def sent(self, key: int) -> Capture:
+        """What `capture` with this key transmits."""
+        flat = Channel("AWGN")
+        paths = flat.draw(np.random.default_rng(0), 1)[0]
+        return self.capture(paths, NOISELESS_DB, flat.bandwidth_hz, key)
+
+    def measure(
+        self, channel: Channel, snr_db: float, frames: int, generator: np.random.Generator
+    ) -> Measurement:
+        """Frames over independent draws of a channel."""
+        snr_db = check_number("snr_db", snr_db, *LIMITS["snr_db"])
+        frames = check_count("frames", frames, 1, MAX_FRAMES)
+        results = np.empty((2, frames))
+        for first in range(0, frames, BATCH):
+            paths = channel.draw(generator, min(BATCH, frames - first))
+            results[:, first : first + BATCH] = self.send(
+                paths, snr_db, channel.bandwidth_hz, next_episode_seed(generator)
+            )
+        return Measurement(*results)
+
+
+def measure_ber(
+    waveform: Any,
+    modulation: str = "qpsk",
+    snr_db: float = 20.0,
+    channel: str = Channel.profile,
+    *,
+    delay_spread_s: float = Channel.delay_spread_s,
+    max_doppler_hz: float = Channel.max_doppler_hz,
+    bandwidth_hz: float = Channel.bandwidth_hz,
+    whole_sample_delays: bool = False,
+    csi: str = "perfect",
+    equalizer: str = "one-tap",
+    grid: Grid | Mapping[str, int] | None = None,
+    frames: int = 2000,
+    seed: int = 0,
+) -> float:
+    """The uncoded bit error rate of one link, counted by the kernels that the environment uses.
+
+    `waveform` is a name, a variant such as "ofdm(cp=32)", or a waveform object. `modulation` is
+    "qpsk", "16qam" or "64qam", Gray-labelled. `snr_db` is the mean Es/N0 in an occupied bin; the
+    prefix's energy is not charged.
+
+    `channel` is "AWGN", flat "Rayleigh", or "TDL-A" to "TDL-E" (the default is TDL-C), drawn afresh
+    for each frame with a mean gain of 1. Only the TDL profiles have a delay spread, and AWGN has no
+    Doppler. `bandwidth_hz` is the sample rate, so bins are `bandwidth_hz / grid.samples` apart.
+    Delays are fractional unless `whole_sample_delays` rounds them.
+
+    `csi` is "perfect" or "pilots", and `equalizer` is "one-tap" or "lmmse". With one seed, all
+    waveforms and SNRs meet the same channels.
+    """
+    link = Link(waveform, modulation, csi, equalizer=equalizer, grid={} if grid is None else grid)
+    fading = Channel(channel, delay_spread_s, max_doppler_hz, bandwidth_hz, whole_sample_delays)
+    generator = np.random.default_rng(check_seed(seed))
+    return float(link.measure(fading, snr_db, frames, generator).ber.mean())

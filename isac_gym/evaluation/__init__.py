@@ -1,0 +1,1 @@
+"""Playing and metering a policy, its statistics, and finding and saving agents."""

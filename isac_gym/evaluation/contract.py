@@ -1,0 +1,80 @@
+"""`isac_gym.check_agent`: whether an agent can be compared fairly."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from isac_gym.checks import check_count
+from isac_gym.config.serial import resolve_config
+from isac_gym.evaluation.agent_sources import find_agent
+from isac_gym.evaluation.episode_set import Actions, EpisodeSet
+from isac_gym.evaluation.evaluate import held_out_episodes
+from isac_gym.evaluation.metering import MeteredEnv
+from isac_gym.evaluation.plain_sb3 import is_inherited_from_sb3
+from isac_gym.evaluation.playing import play, play_in_order
+from isac_gym.evaluation.saved_agents import agent_files, can_save, load_agent, write_files
+from isac_gym.evaluation.training import MAX_STEPS, learn_within_budget, train
+from isac_gym.jobs.recordings import episode_dataset
+
+_EPISODE_STEPS = 20
+
+
+def check_agent(
+    agent: Any, *, steps: int = 200, config: Any = None, switch_cost: float | None = None
+) -> None:
+    """Train an agent's class (or its name, as `--agents` takes it) briefly and test its conduct.
+
+    It must keep to its budget, go on learning when asked again, return valid actions, decide
+    without the simulator, repeat itself given the same seed, and, if it claims to, take batches
+    and act the same after `save` and `load`. A breach raises `AssertionError`, and a bad action
+    `ValueError`; the agent's own errors pass through.
+    """
+    source = find_agent(agent)
+    agent_class = source.load()
+    config = resolve_config(config, episode_steps=_EPISODE_STEPS)
+    episodes = 2 * (check_count("steps", steps, 1, MAX_STEPS) // _EPISODE_STEPS + 1)
+    training = EpisodeSet(episode_dataset(episodes, 0, config, workers=1), switch_cost)
+    held_out = EpisodeSet(held_out_episodes(2, 0, config, workers=1), switch_cost)
+
+    def require(condition: Any, rule: str) -> None:
+        if not condition:
+            raise AssertionError(f"{source.name} breaks the agent contract: {rule}")
+
+    def actions_of(policy: Any, env: MeteredEnv) -> Actions:
+        return play_in_order(policy, held_out, env.showing)
+
+    first, twin = (train(agent_class, training.env(), 0, steps) for _ in range(2))
+    # SB3 finishes its rollout whatever it is asked for, and takes no harm from being stopped.
+    may_overshoot = is_inherited_from_sb3(first.agent, "learn")
+    budget_rule = (
+        "learn(n) must spend at most n simulator calls, "
+        f"where a step costs 1 and outcome() costs {len(config.waveforms)}"
+    )
+    require(may_overshoot or not first.cut_short, budget_rule)
+    actions = actions_of(first.agent, first.env)
+    require(
+        first.family == "oracle" or not first.env.decision_calls,
+        "predict must not call outcome(), unless its family is 'oracle'",
+    )
+    require(
+        np.array_equal(actions, actions_of(twin.agent, twin.env)),
+        "the same seed must give the same actions",
+    )
+    require(
+        np.array_equal(actions, actions_of(first.agent, first.env)),
+        "predict(deterministic=True) must repeat its actions on the same episodes",
+    )
+    require(
+        np.array_equal(actions, play(first.agent, held_out, first.env.showing)),
+        "with predicts_batches, a batch must give the actions that its rows give one by one",
+    )
+    if can_save(first.agent):
+        with TemporaryDirectory() as scratch:
+            directory, env = Path(scratch, "agent"), MeteredEnv(training.env(), 0, 0)
+            write_files(directory, agent_files(first.agent, source, config, switch_cost))
+            reloaded = actions_of(load_agent(directory, env, agent_class), env)
+        require(np.array_equal(actions, reloaded), "it must act the same after save and load")
+    twin.env.budget += steps
+    require(learn_within_budget(twin.agent, twin.env) or may_overshoot, budget_rule)

@@ -1,0 +1,96 @@
+"""Recorded episodes as a test: the env that plays them, and the score of any actions on them."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from isac_gym.checks import check_seed
+from isac_gym.config import Config
+from isac_gym.envs.replay import ReplayEnv
+from isac_gym.envs.single import ISACWaveformEnv
+from isac_gym.envs.switching import NO_WAVEFORM, SwitchingEnv, is_switch, paid_share
+from isac_gym.evaluation.best_sequence import best_sequence
+from isac_gym.evaluation.statistics import (
+    Floats,
+    chosen,
+    pareto_regret,
+    share_lost,
+    top1_inclusion,
+)
+from isac_gym.metrics import OBJECTIVES
+from isac_gym.objectives import pareto_mask
+from isac_gym.simulation.outcome import Recording
+
+Actions = NDArray[np.intp]
+
+
+def reserved_seed(seed: int, purpose: str) -> int:
+    """A seed of 64 random bits, whose episodes no training from a small seed will meet."""
+    entropy = [check_seed(seed), zlib.crc32(purpose.encode())]
+    return int(np.random.SeedSequence(entropy).generate_state(1, np.uint64)[0])
+
+
+def live_env(config: Config, switch_cost: float | None, trace: Any = None) -> gym.Env[Any, Any]:
+    if switch_cost is None:
+        return ISACWaveformEnv(config, trace=trace)
+    return SwitchingEnv(config=config, switch_cost=switch_cost, trace=trace)
+
+
+@dataclass(frozen=True, eq=False)
+class EpisodeSet:
+    """A recording, on the base env or, with a `switch_cost`, on the switching env."""
+
+    recording: Recording
+    switch_cost: float | None = None
+
+    @property
+    def observations(self) -> NDArray[np.float32]:
+        """z before each step, as observed: (E, T, 8)."""
+        return self.recording.observations[:, :-1]
+
+    def env(self) -> gym.Env[Any, Any]:
+        if self.switch_cost is None:
+            return ReplayEnv(self.recording)
+        return SwitchingEnv(recording=self.recording, switch_cost=self.switch_cost)
+
+    @cached_property
+    def optimum(self) -> tuple[Actions, Floats]:
+        """The best actions in hindsight and their rewards, both (E, T)."""
+        return best_sequence(self.recording.objectives.sum(axis=-1), self.switch_cost or 0.0)
+
+    def score(self, actions: Actions) -> dict[str, Floats]:
+        """Each measure's mean over each episode: actions (E, T) -> {measure: (E,)}."""
+        config = self.recording.config
+        in_use = np.pad(actions[:, :-1], ((0, 0), (1, 0)), constant_values=NO_WAVEFORM)
+        share = paid_share(
+            in_use[..., None], np.arange(len(config.waveforms)), self.switch_cost or 0.0
+        )
+        objectives = self.recording.objectives * share[..., None]
+        earned = chosen(objectives, actions)
+        utility = earned.sum(axis=-1)
+        outage = self.recording.metrics[..., config.metric_names.index("outage")]
+        best = self.optimum[1]
+        if self.switch_cost is None:
+            lost = share_lost(best, utility)
+        else:
+            # The best plan gives up reward in some steps, so only whole episodes compare.
+            lost = share_lost(best.sum(axis=1), utility.sum(axis=1))[:, None]
+        # Before the switch cost, which would put nearly any waveform in use into the set.
+        pareto = pareto_mask(self.recording.objectives, config.epsilon)
+        steps = {
+            "utility": utility,
+            "regret": lost,
+            "top1_inclusion": top1_inclusion(pareto, actions),
+            "absolute_regret": best - utility,
+            "pareto_regret": pareto_regret(objectives, actions),
+            **dict(zip(OBJECTIVES, np.moveaxis(earned, -1, 0), strict=True)),
+            "outage": chosen(outage, actions),
+            "switch_rate": is_switch(in_use, actions),
+        }
+        # Rounded, so that the order of a sum leaves the optimum no regret of 1e-17.
+        return {name: values.mean(axis=1).round(12) + 0.0 for name, values in steps.items()}

@@ -1,0 +1,112 @@
+"""A trained agent on disk: its own files, and a manifest of what they are."""
+
+import hashlib
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import gymnasium as gym
+
+from isac_gym.config import Config
+from isac_gym.config.config import CUSTOM_PREFIX
+from isac_gym.config.mismatch import require_same_waveforms
+from isac_gym.config.serial import config_from_dict, config_to_dict
+from isac_gym.evaluation import plain_sb3
+from isac_gym.evaluation.agent_sources import AgentSource, find_agent, registered_agents
+from isac_gym.evaluation.episode_set import live_env
+from isac_gym.files import StrPath, atomic_path, parse_versioned_json
+
+MANIFEST = "manifest.json"
+FORMAT_VERSION = 1
+_MANIFEST_TYPES = {
+    "agent": str,
+    "entry_point": bool,
+    "waveforms": list,
+    "switch_cost": float | int | None,
+    "config": dict,
+    "sha256": dict,
+}
+#: A directory's content by relative path, so that a worker can send it without a shared disk.
+Files = dict[str, bytes]
+
+
+def can_save(agent: Any) -> bool:
+    own_format = hasattr(agent, "save") and hasattr(agent, "load")
+    return own_format or plain_sb3.is_inherited_from_sb3(agent, "save")
+
+
+def agent_files(
+    agent: Any, source: AgentSource, config: Config, switch_cost: float | None
+) -> Files:
+    """What the agent saves, and the manifest."""
+    with TemporaryDirectory() as scratch:
+        directory = Path(scratch, "agent")
+        directory.mkdir()
+        if plain_sb3.is_inherited_from_sb3(agent, "save"):
+            plain_sb3.save_weights(agent, directory)
+        else:
+            agent.save(directory)
+        paths = filter(Path.is_file, sorted(directory.rglob("*")))
+        files = {path.relative_to(directory).as_posix(): path.read_bytes() for path in paths}
+    if MANIFEST in files:
+        raise ValueError(f"save must not write {MANIFEST}, which isac-gym adds")
+    point = registered_agents().get(source.name)
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "agent": source.name,
+        "entry_point": point is not None and point.value == source.target,
+        "waveforms": config.waveform_names,
+        "switch_cost": switch_cost,
+        "config": config_to_dict(config),
+        "sha256": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
+    }
+    return files | {MANIFEST: json.dumps(manifest, indent=1).encode()}
+
+
+def write_files(directory: StrPath, files: Files, overwrite: bool = False) -> None:
+    with atomic_path(directory, overwrite) as draft:
+        for name, content in files.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(content)
+
+
+def load_agent(directory: StrPath, env: gym.Env[Any, Any] | None = None, agent: Any = None) -> Any:
+    """Reload what `isac-gym train` or `compare` saved, on `env` or on one like its training env.
+
+    An installed entry point is found by its name. For any other agent pass its class, or
+    "file.py:Class", as `agent`: a saved file never decides which code runs. For the same reason,
+    an agent trained with a user's waveform needs `env`.
+    """
+    directory = Path(directory)
+    manifest = _read_manifest(directory)
+    if agent is None and not (manifest["entry_point"] and manifest["agent"] in registered_agents()):
+        raise ValueError(
+            f"{directory} holds {manifest['agent']!r}, which is not an installed entry point; "
+            "pass its class as `agent`"
+        )
+    if env is None:
+        config = config_from_dict(manifest["config"])
+        if custom := [name for name in config.waveforms if name.startswith(CUSTOM_PREFIX)]:
+            raise ValueError(
+                f"{directory} was trained with {', '.join(custom)}, whose code no file holds; "
+                "pass an env that has its waveforms, as in load_agent(directory, env=gym.make(...))"
+            )
+        env = live_env(config, manifest["switch_cost"])
+    require_same_waveforms(directory, manifest["waveforms"], env.get_wrapper_attr("config"))
+    agent_class = find_agent(manifest["agent"] if agent is None else agent).load()
+    if not plain_sb3.is_inherited_from_sb3(agent_class, "save"):
+        return agent_class.load(directory, env)
+    model = plain_sb3.build(agent_class, env, seed=None)
+    plain_sb3.load_weights(model, directory)
+    return model
+
+
+def _read_manifest(directory: Path) -> dict[str, Any]:
+    path = directory / MANIFEST
+    manifest = parse_versioned_json(path, path.read_bytes(), FORMAT_VERSION, _MANIFEST_TYPES)
+    for name, digest in manifest["sha256"].items():
+        file = directory / name
+        if not file.is_file() or hashlib.sha256(file.read_bytes()).hexdigest() != digest:
+            raise ValueError(f"{file} is missing, truncated or changed since it was saved")
+    return manifest

@@ -1,0 +1,1 @@
+"""`isac-gym select`: which waveform to use in given scenarios."""

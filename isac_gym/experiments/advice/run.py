@@ -1,0 +1,80 @@
+"""The run behind `isac-gym select`: read scenarios, get advice, and print or save it."""
+
+import shutil
+import sys
+import warnings
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from isac_gym.config import Config
+from isac_gym.experiments.advice.answers import model_advice, open_model, simulator_advice
+from isac_gym.experiments.advice.tables import advice_text, labelled_table
+from isac_gym.files import atomic_path, check_writable, write_csv
+from isac_gym.jobs.provenance import save_beside
+from isac_gym.scenario import FIELDS, InvalidScenario, as_scenario
+from isac_gym.tables.scenarios import PARQUET_SUFFIXES, parse_table, read_table
+
+#: Simulating this many takes long enough to be worth resuming.
+_MANY_ROWS = 20_000
+
+
+def run_selection(
+    source: Path | Mapping[str, float],
+    config: Config | None,
+    seed: int,
+    *,
+    model: Path | None,
+    extrapolate: bool,
+    out: Path | None,
+    overwrite: bool,
+    **execution: Any,
+) -> None:
+    """`source` is a table's path or one scenario. `execution` is `workers` and `scheduler`."""
+    if out is not None:
+        if out.is_dir():
+            raise ValueError(f"{out} is a directory; --out must name a .csv or .parquet file")
+        check_writable(out, overwrite)
+    options: Mapping[str, Any] = {"file": source} if isinstance(source, Path) else source
+    if isinstance(source, Path):
+        table = read_table(source)
+    else:
+        table = parse_table(pd.DataFrame([asdict(as_scenario(source))]))
+
+    shards = None if out is None or model else Path(f"{out}.shards")
+    if model is None:
+        if out is None and len(table.scenarios) >= _MANY_ROWS:
+            warnings.warn("without --out, an interrupted run cannot resume", stacklevel=2)
+        config = config or Config()
+        advice = simulator_advice(table.scenarios, seed, config, directory=shards, **execution)
+    else:
+        selector = open_model(model, config)
+        config = selector.config
+        try:
+            advice = model_advice(table.scenarios, selector, extrapolate)
+        except InvalidScenario as error:
+            place = f"{source}: row {table.cells.index[error.row]}: " if "file" in options else ""
+            raise ValueError(
+                f"{place}{error.cause}; leave out --model to simulate, or pass --extrapolate"
+            ) from None
+
+    if out is not None:
+        labelled = labelled_table(table.cells, advice)
+        with atomic_path(out, overwrite) as draft:
+            if out.suffix.lower() in PARQUET_SUFFIXES:
+                labelled.astype(dict.fromkeys(FIELDS, float)).to_parquet(draft, index=False)
+            else:
+                write_csv(labelled, draft)
+            save_beside(
+                out, "select", config, seed, model=model, extrapolate=extrapolate, **options
+            )
+        if shards is not None:
+            shutil.rmtree(shards)
+    if not isinstance(source, Path):
+        print(advice_text(advice), flush=True)
+    elif out is None:
+        write_csv(labelled_table(table.cells, advice), sys.stdout)
+        sys.stdout.flush()

@@ -1,0 +1,1 @@
+"""Running work: workers, progress, provenance and output directories."""

@@ -1,0 +1,1 @@
+"""The base station's radar: echoes, maps and detection."""

@@ -1,0 +1,1 @@
+"""A user's receiver: timing, estimation, equalisers and demapping."""

@@ -1,0 +1,131 @@
+"""The channel's response in every bin and block: estimated from the pilots, or known.
+
+A response is a stack of (occupied bins, blocks) for each order: the mean over the FFT window and,
+if the equaliser wants them, the coefficients of u and u^2 - 1/12, for u from -1/2 to 1/2 across it.
+"""
+
+import cmath
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isac_gym.numerics.jit import inline, stage
+from isac_gym.numerics.lanes import lane_sum, load, multiply_add, pair, power, store
+from isac_gym.numerics.tiles import Stack, clear, mix_rows
+from isac_gym.phy.channel import block_gains
+from isac_gym.phy.receiver.priors import LEAST_SPREAD, SPREAD_RATIO, Priors
+from isac_gym.phy.receiver.timing import own_block_share
+from isac_gym.phy.transmitter import PHASES, Transmitter
+from isac_gym.scene import Records
+
+#: Modes this far below the noise would get no weight, so they are skipped.
+_FAINT = 0.01
+
+
+@stage
+def choose_window(
+    windows: NDArray[np.float64], rays: Records, noise_per_sample: float
+) -> tuple[int, float]:
+    """The window that best trades missed power for noise let in, and the power that it misses."""
+    best, least, missed = 0, math.inf, 0.0
+    for index in range(len(windows)):
+        beyond = 0.0
+        for ray in rays:
+            # A ray just past the window is still caught by its modes, in part.
+            excess = min(max(ray["delay"] / PHASES - windows[index], 0.0), 1.0)
+            beyond += ray["power"] * excess**2
+        cost = beyond + noise_per_sample * windows[index]
+        if cost < least:
+            best, least, missed = index, cost, beyond
+        if beyond == 0:
+            break
+    return best, missed
+
+
+@stage
+def estimate(
+    priors: Priors,
+    bins: Stack,
+    window: int,
+    spread_per_block: float,
+    noise: float,
+    response: Stack,
+    error: Stack,
+    work: Stack,
+) -> None:
+    """Wiener-filter the received pilots. Row 0 of `error` gets each block's mean square error."""
+    groups = len(bins)
+    orders = len(response) // groups
+    steps = math.log(max(spread_per_block / LEAST_SPREAD, 1.0)) / math.log(SPREAD_RATIO)
+    spread = min(round(steps), len(priors.doppler_eigenvalues) - 1)
+    eigenvalues, doppler_modes = priors.doppler_eigenvalues[spread], priors.doppler_modes[spread]
+    first, end = priors.first_mode[window], priors.first_mode[window + 1]
+    rank = 1
+    while (
+        first + rank < end and priors.delay_modes[first + rank, 0] * eigenvalues[0] > _FAINT * noise
+    ):
+        rank += 1
+
+    observed, filtered = work[:groups], work[groups:]
+    for group in range(groups):
+        for row in range(len(priors.pilot_bins)):
+            store(filtered[0], row, load(bins[group], priors.pilot_bins[row]))
+        mix_rows(priors.delay_analysis[first : first + rank], filtered[0], observed[group])
+        store(error[group], 0, pair(1.0, 0.0))
+    for tile in range(len(response)):
+        clear(filtered[tile][:rank])
+    for mode in range(len(eigenvalues)):
+        explained = 0.0
+        for row in range(rank):
+            strength = priors.delay_modes[first + row, 0] * eigenvalues[mode]
+            if strength < _FAINT * noise:
+                break
+            explained += priors.delay_modes[first + row, 1] / (strength + noise)
+            total = pair(0.0, 0.0)
+            for group in range(groups):
+                total = multiply_add(
+                    total, load(observed[group], row), load(doppler_modes[0, group], mode)
+                )
+            weight = lane_sum(total) * np.float32(1 / (strength + noise))
+            for order in range(orders):
+                for group in range(groups):
+                    tile, shape = (
+                        order * groups + group,
+                        load(doppler_modes[1 + order, group], mode),
+                    )
+                    store(
+                        filtered[tile], row, multiply_add(load(filtered[tile], row), shape, weight)
+                    )
+        for group in range(groups):
+            known = power(load(doppler_modes[1, group], mode)) * explained
+            store(error[group], 0, load(error[group], 0) - known)
+    for tile in range(len(response)):
+        mix_rows(priors.delay_synthesis[:, first : first + rank], filtered[tile], response[tile])
+
+
+@inline
+def _window_moment(order: int, x: float) -> complex:
+    """The coefficient of that order of exp(2 j x u), from spherical Bessel functions."""
+    if abs(x) < 0.01:
+        return (complex(1 - x * x / 6), 2j * x, complex(-2 * x * x))[order]
+    j0 = math.sin(x) / x
+    j1 = (j0 - math.cos(x)) / x
+    return (complex(j0), 6j * j1, complex(-30 * (3 * j1 / x - j0)))[order]
+
+
+@stage
+def true_response(transmitter: Transmitter, rays: Records, response: Stack) -> None:
+    """Perfect knowledge: the response of the rays themselves."""
+    size, groups, occupied = transmitter.samples, len(transmitter.block_roles), response.shape[1]
+    clear(response)
+    for ray in rays:
+        angle = -2 * math.pi * ray["delay"] / (PHASES * size)
+        lowest = cmath.rect(own_block_share(transmitter, ray["delay"]), -angle * (occupied // 2))
+        turn = cmath.rect(1.0, angle)
+        for tile in range(len(response)):
+            gains = block_gains(ray, tile % groups, size + transmitter.cp, (size - 1) / 2)
+            steering = lowest * _window_moment(tile // groups, math.pi * ray["doppler"] * size)
+            for row in range(occupied):
+                store(response[tile], row, multiply_add(load(response[tile], row), gains, steering))
+                steering *= turn

@@ -1,0 +1,48 @@
+"""A user's trace, in any of its forms, as the rows that an environment steps through."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isac_gym.cell import Cell
+from isac_gym.scenario import InvalidScenario, as_scenario, check_scenarios
+
+Trace = NDArray[np.float64] | tuple[Cell, ...]
+
+
+def load_trace(trace: Any) -> Trace:
+    """Validated scenarios, (n, 8), or a tuple of `Cell`s. n is at least 1.
+
+    `trace` is a CSV or Parquet path, a pandas DataFrame, an (n, 8) array, or a sequence of
+    `Scenario`s, mappings, rows of eight values or `Cell`s.
+    """
+    if isinstance(trace, str | os.PathLike) or hasattr(trace, "columns"):
+        from isac_gym.tables.scenarios import parse_table, read_table  # It loads pandas.
+
+        is_frame = hasattr(trace, "columns")
+        return (parse_table(trace) if is_frame else read_table(trace)).scenarios
+    if isinstance(trace, np.ndarray) and trace.size:
+        if trace.dtype.names is None:
+            return check_scenarios(trace)
+        trace = [dict(zip(trace.dtype.names, row, strict=True)) for row in trace.reshape(-1)]
+    rows = () if isinstance(trace, Mapping) or not isinstance(trace, Iterable) else tuple(trace)
+    if not rows:
+        raise ValueError(
+            "trace must be a CSV or Parquet path, a DataFrame, or a sequence of at least one "
+            f"scenario or Cell; got {trace!r:.80}"
+        )
+    cells = sum(isinstance(row, Cell) for row in rows)
+    if cells == len(rows):
+        return rows
+    if cells:
+        raise ValueError("trace must hold only Cells or only scenarios, not both")
+    scenarios = []
+    for position, row in enumerate(rows):
+        try:
+            scenarios.append(np.asarray(as_scenario(row)))
+        except ValueError as error:
+            raise InvalidScenario(position, str(error)) from None
+    return np.array(scenarios)
