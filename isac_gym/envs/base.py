@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from isac_gym.checks import check_choice, check_count
 from isac_gym.config import Config
+from isac_gym.envs.description import Description
 from isac_gym.scenario import HIGHEST, LOWEST, to_observation
 from isac_gym.simulation.outcome import Outcome
 
@@ -19,6 +20,7 @@ Observation = NDArray[np.float32]
 def declare_spaces(env: Any, config: Config, reward: str) -> tuple[gym.Space[Any], gym.Space[Any]]:
     """Give `env` its `config` and reward form. Returns one cell's observation and action space."""
     env.config = config
+    env.description = Description(config=config, reward=reward)
     env.vector_reward = check_choice("reward", reward, ("scalar", "vector")) == "vector"
     # A scalar env must not have these: morl-baselines would train on a broadcast scalar.
     if env.vector_reward:
@@ -42,6 +44,7 @@ class WaveformEnv(gym.Env[Observation, Any], ABC):
     """Checks, rewards and `info`. A subclass supplies the intervals."""
 
     config: Config
+    description: Description
     vector_reward: bool
     #: z of the interval about to be played, and the same as an observation. None before `reset`.
     _scenario: Any = None

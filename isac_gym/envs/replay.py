@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
@@ -63,6 +64,7 @@ class ReplayEnv(WaveformEnv):
     ) -> None:
         self.recording = as_recording(recording)
         super().__init__(self.recording.config, reward)
+        self.description = replace(self.description, recording=self.recording, shuffle=shuffle)
         self._scores = self.recording.scores
         self._episodes, self._steps = self.recording.metrics.shape[:2]
         self._shuffle = shuffle

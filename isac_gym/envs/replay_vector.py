@@ -1,5 +1,7 @@
 """Many replays of one recording, stepped together as arrays."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,6 +29,7 @@ class ReplayVectorEnv(WaveformVectorEnv):
     ) -> None:
         self.recording = as_recording(recording)
         super().__init__(num_envs, self.recording.config, reward)
+        self.description = replace(self.description, recording=self.recording, shuffle=shuffle)
         self._scores = self.recording.scores
         self._episodes, self._steps = self.recording.metrics.shape[:2]
         self._shuffle = shuffle

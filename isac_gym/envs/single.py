@@ -66,6 +66,7 @@ class ISACWaveformEnv(WaveformEnv):
         if isinstance(self.trace, tuple):
             for cell in self.trace:
                 cell.check_fits(self.config)
+        self.description = replace(self.description, trace=self.trace)
         self._simulator = simulator_for(self.config)
         self._cells = Cells(self.config)
         self._steps = 0

@@ -7,8 +7,8 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from isac_gym.checks import check_number
 from isac_gym.envs.base import Observation, declare_spaces
+from isac_gym.envs.description import check_switch_cost
 from isac_gym.envs.replay import ReplayEnv
 from isac_gym.envs.single import ISACWaveformEnv
 from isac_gym.objectives import pareto_mask
@@ -17,10 +17,6 @@ from isac_gym.simulation.outcome import Outcome
 DEFAULT_SWITCH_COST = 0.2
 #: The waveform in use before an episode's first step.
 NO_WAVEFORM = -1
-
-
-def check_switch_cost(switch_cost: Any) -> float:
-    return check_number("switch_cost", switch_cost, 0, 1)
 
 
 def is_switch(in_use: Any, action: Any) -> Any:
@@ -67,6 +63,7 @@ class SwitchingEnv(gym.Env[Observation, Any]):
         self.trace = getattr(self.base, "trace", None)
         self._count = len(self.config.waveforms)
         observations, self.action_space = declare_spaces(self, self.config, reward)
+        self.description = replace(self.base.description, switch_cost=self.switch_cost)
         self.observation_space = space_with_waveform(observations, self._count)
         self._in_use = NO_WAVEFORM
 

@@ -1,5 +1,6 @@
 """The switching env over a native vector env, live or replayed."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,7 @@ class SwitchingVectorEnv(VectorEnv[Any, Any, Any]):
         self._count = len(self.base.config.waveforms)
         observations, self.single_action_space = declare_spaces(self, self.base.config, reward)
         self.single_observation_space = space_with_waveform(observations, self._count)
+        self.description = replace(self.base.description, switch_cost=self.switch_cost)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = self.base.action_space
         self._in_use = np.full(self.num_envs, NO_WAVEFORM)
