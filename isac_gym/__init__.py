@@ -24,6 +24,7 @@ _LAZY = {
     "load_recording": "isac_gym.envs.storage",
     "load_selector": "isac_gym.experiments.selectors",
     "measure_ber": "isac_gym.bench.link",
+    "read_scenarios": "isac_gym.tables.scenarios",
 }
 
 __all__ = [
@@ -55,6 +56,7 @@ __all__ = [
     "measure_ber",
     "pareto_mask",
     "plots",
+    "read_scenarios",
     "resolve_config",
     "simulate",
 ]

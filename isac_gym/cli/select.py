@@ -19,11 +19,18 @@ from isac_gym.cli.options import (
 from isac_gym.config.serial import resolve_config
 from isac_gym.scenario import FIELDS
 
+Constants = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="FIELD=VALUE", help="Supply a column that the table lacks. Repeatable."
+    ),
+]
+
 
 def select(
     ctx: typer.Context,
     file: Annotated[
-        Path | None, typer.Argument(help="A CSV or Parquet table of scenarios.")
+        Path | None, typer.Argument(help="A CSV, Excel or Parquet table of scenarios.")
     ] = None,
     rho_s: Annotated[float | None, typer.Option(help="Share of sensing users.")] = None,
     rho_c: Annotated[float | None, typer.Option(help="Share of communication users.")] = None,
@@ -35,6 +42,7 @@ def select(
     ] = None,
     bandwidth_hz: Annotated[float | None, typer.Option(help="Granted bandwidth.")] = None,
     speed_mps: Annotated[float | None, typer.Option(help="Mean speed of the users.")] = None,
+    constants: Constants = None,
     model: Annotated[
         Path | None, typer.Option(help="Ask this trained selector instead of the simulator.")
     ] = None,
@@ -53,13 +61,16 @@ def select(
     """Recommend a waveform for one scenario, or for each row of a table.
 
     Give all eight scenario options, or a file with those columns. The table is printed as CSV, or
-    written to --out (.csv or .parquet), with the waveform, Pareto set and objectives added.
+    written to --out (.csv, .xlsx or .parquet), with the waveform, Pareto set and objectives added.
     """
     scenario = {name: ctx.params[name] for name in FIELDS if ctx.params[name] is not None}
     if file is not None and scenario:
         raise ValueError(
-            "give a file or one scenario's options, not both (a saved run may bring either)"
+            "give a file or one scenario's options, not both (a saved run may bring either); "
+            "--set FIELD=VALUE supplies a column that the file lacks"
         )
+    if file is None and constants:
+        raise ValueError("--set supplies a column of a table, so give a file too")
     if file is None and len(scenario) < len(FIELDS):
         missing = ", ".join("--" + f.replace("_", "-") for f in FIELDS if f not in scenario)
         raise ValueError(f"give a file of scenarios, or these options: {missing}")
@@ -73,6 +84,7 @@ def select(
         file or scenario,
         settings,
         seed,
+        constants=constants,
         model=model,
         extrapolate=extrapolate,
         out=out,

@@ -2,50 +2,71 @@
 
 import csv
 import io
-import re
-from collections.abc import Collection, Iterator
+import lzma
+import zlib
+from collections.abc import Iterator
 from itertools import chain, islice
+from pathlib import Path
+from zipfile import BadZipFile
 
 import pandas as pd
+from bs4 import UnicodeDammit
+from pandas.io.common import get_handle
+
+from isac_gym.tables import limits
+from isac_gym.tables.columns import MAX_TITLE_ROWS, fields_named, no_header
 
 DELIMITERS = ",;\t|"
-MAX_TITLE_ROWS = 100
+_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip"}
+_CHUNK_BYTES = 2**24
 # Python strings take several times the memory of Arrow's, so few are alive at once.
 _BATCH_ROWS = 10_000
 
 
-def column_key(header: str) -> str:
-    """A header without case, padding and punctuation: " SNR (dB)" is `snr_db`."""
-    return re.sub(r"[\W_]+", "_", header.lower()).strip("_")
-
-
-def read_delimited(content: bytes, expected: Collection[str]) -> tuple[pd.DataFrame, str]:
+def read_delimited(path: Path) -> tuple[pd.DataFrame, str]:
     """The cells, indexed by the row numbers that a spreadsheet shows, and the delimiter.
 
-    The header is the row that names most of the `expected` columns. Blank rows are left out.
+    The header is the row that names the most fields. Blank rows are left out.
     """
-    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", newline="")
-    try:
-        head = list(islice(lines, MAX_TITLE_ROWS + 1))
-        start, delimiter = _find_header(head, expected)
-        rows = _numbered_rows(chain(head[start:], lines), delimiter, start + 1)
-        return _table(rows), delimiter
-    except UnicodeDecodeError as error:
-        near = error.object[max(error.start - 20, 0) : error.end + 10]
-        raise ValueError(f'not UTF-8 text (near {near!r}); save it as "CSV UTF-8"') from None
+    lines = io.TextIOWrapper(io.BytesIO(_as_utf8(_unpacked(path))), encoding="utf-8", newline="")
+    head = list(islice(lines, MAX_TITLE_ROWS + 1))
+    start, delimiter = _find_header(head)
+    rows = _numbered_rows(chain(head[start:], lines), delimiter, start + 1)
+    return _table(rows), delimiter
 
 
-def _find_header(head: list[str], expected: Collection[str]) -> tuple[int, str]:
+def _unpacked(path: Path) -> bytes:
+    """The file's content. Reading stops as soon as it passes a limit."""
+    compression = _COMPRESSIONS.get(path.suffix.lower())
+    content, feeds, returns = io.BytesIO(), 0, 0
+    with path.open("rb") as file:
+        try:
+            with get_handle(file, "rb", compression=compression, is_text=False) as unpacked:
+                while chunk := unpacked.handle.read(_CHUNK_BYTES):
+                    content.write(chunk)
+                    feeds, returns = feeds + chunk.count(b"\n"), returns + chunk.count(b"\r")
+                    limits.check_size(content.tell(), limits.MAX_BYTES, "bytes")
+                    limits.check_size(max(feeds, returns) - 1, limits.MAX_ROWS, "rows")
+        except (BadZipFile, EOFError, OSError, RuntimeError, lzma.LZMAError, zlib.error) as error:
+            raise ValueError(f"damaged, or not a {path.suffix} file ({error})") from None
+    return content.getvalue()
+
+
+def _as_utf8(content: bytes) -> bytes:
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return (text or "").encode()
+
+
+def _find_header(head: list[str]) -> tuple[int, str]:
     matches = {
-        (start, delimiter): len(set(map(column_key, line.split(delimiter))).intersection(expected))
+        (start, delimiter): fields_named(line.split(delimiter))
         for start, line in enumerate(head)
         for delimiter in DELIMITERS
     }
+    if any("\0" in line for line in head[:1]):
+        raise ValueError("binary, or UTF-16 without a byte-order mark; save it as CSV or .xlsx")
     if not any(matches.values()):
-        raise ValueError(
-            f"no header in the first {MAX_TITLE_ROWS} rows; one row must name the columns "
-            f"{', '.join(expected)}, separated by commas, semicolons or tabs"
-        )
+        raise no_header()
     return max(matches, key=matches.__getitem__)
 
 

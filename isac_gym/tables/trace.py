@@ -16,14 +16,13 @@ Trace = NDArray[np.float64] | tuple[Cell, ...]
 def load_trace(trace: Any) -> Trace:
     """Validated scenarios, (n, 8), or a tuple of `Cell`s. n is at least 1.
 
-    `trace` is a CSV or Parquet path, a pandas DataFrame, an (n, 8) array, or a sequence of
+    `trace` is a table's path, a pandas DataFrame, an (n, 8) array, or a sequence of
     `Scenario`s, mappings, rows of eight values or `Cell`s.
     """
     if isinstance(trace, str | os.PathLike) or hasattr(trace, "columns"):
-        from isac_gym.tables.scenarios import parse_table, read_table  # It loads pandas.
+        from isac_gym.tables.scenarios import read_scenarios  # It loads pandas.
 
-        is_frame = hasattr(trace, "columns")
-        return (parse_table(trace) if is_frame else read_table(trace)).scenarios
+        return read_scenarios(trace)
     if isinstance(trace, np.ndarray) and trace.size:
         if trace.dtype.names is None:
             return check_scenarios(trace)
@@ -31,7 +30,7 @@ def load_trace(trace: Any) -> Trace:
     rows = () if isinstance(trace, Mapping) or not isinstance(trace, Iterable) else tuple(trace)
     if not rows:
         raise ValueError(
-            "trace must be a CSV or Parquet path, a DataFrame, or a sequence of at least one "
+            "trace must be a table's path, a DataFrame, or a sequence of at least one "
             f"scenario or Cell; got {trace!r:.80}"
         )
     cells = sum(isinstance(row, Cell) for row in rows)

@@ -3,6 +3,7 @@ import io
 import os
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
@@ -108,6 +109,49 @@ def test_parquet_keeps_types_and_text():
     assert written["count"].dtype.kind == "i"
 
 
+def test_a_workbook_is_written_and_its_text_stays_text():
+    TABLE.assign(**{"=note": ["#N/A", "1e5", "@x"]}).to_csv("cells.csv", index=False)
+    assert select("cells.csv", *SMALL, "--out=a.xlsx").exit_code == 0
+    header, *rows = openpyxl.load_workbook("a.xlsx").active.iter_rows()
+    assert [[cell.value for cell in row[:8]] for row in rows] == SCENARIOS
+    texts = [cell for row in (header, *rows) for cell in row[8:10]]
+    assert [cell.value for cell in texts[:6]] == ["site", "=note", "007", "#N/A", "=1+1", "1e5"]
+    assert {cell.data_type for cell in texts} == {"s"}
+    assert [row[10].value for row in rows] == printed("cells.csv", *SMALL)["waveform"].tolist()
+
+
+def test_a_workbooks_other_columns_reach_every_format():
+    day = pd.Timestamp("2026-05-01")
+    TABLE.assign(site=[7, "north", None], day=day, count=[1, None, 3]).to_excel("cells.xlsx")
+    for suffix, read in (
+        ("xlsx", pd.read_excel),
+        ("parquet", pd.read_parquet),
+        ("csv", pd.read_csv),
+    ):
+        assert select("cells.xlsx", *SMALL, f"--out=a.{suffix}").exit_code == 0
+        written = read(f"a.{suffix}", **({"engine": "openpyxl"} if suffix == "xlsx" else {}))
+        assert written["site"].dropna().astype(str).tolist() == ["7", "north"]
+        assert written["count"].dropna().tolist() == [1, 3]
+        assert set(pd.to_datetime(written["day"])) == {day}
+
+
+def test_what_a_format_cannot_hold_is_refused_before_the_work(tmp_path):
+    pd.concat([TABLE, TABLE["site"] + "\a"], axis=1).to_csv("cells.csv", index=False)
+    assert "row 2, column 'site'" in refusal("cells.csv", "--out=a.xlsx")
+    assert "two columns named 'site'" in refusal("cells.csv", "--out=a.parquet")
+    assert not list(tmp_path.glob("a.*"))
+
+
+def test_set_supplies_a_column_and_is_saved_with_the_run(tmp_path):
+    TABLE.assign(bandwidth_hz=20e6).to_csv("cells.csv", index=False)
+    TABLE.drop(columns="bandwidth_hz").to_csv("log.csv", index=False)
+    assert select("log.csv", *SMALL, "--set", "bandwidth_hz=20e6", "--out=a.csv").exit_code == 0
+    repeated = printed("--config=a.csv.run.toml")
+    pd.testing.assert_frame_equal(
+        repeated, printed("cells.csv", *SMALL), check_like=True, check_dtype=False
+    )
+
+
 def test_a_users_waveform_column_is_kept():
     TABLE.assign(waveform="mine").to_csv("cells.csv", index=False)
     labelled = printed("cells.csv", *SMALL)
@@ -147,6 +191,9 @@ def test_an_interrupted_run_leaves_no_result_and_resumes(tmp_path, monkeypatch, 
         (["cells.csv", *FLAGS], "not both"),
         ([*FLAGS, "--bandwidth-hz=20"], "bandwidth_hz must be"),
         ([*FLAGS, "--snr-db=nan"], "snr_db must be"),
+        (["cells.csv", "--out=a.json"], "cannot write .json"),
+        (["cells.csv", "--set=snr_db"], "FIELD=NUMBER"),
+        ([*FLAGS, "--set=snr_db=3"], "give a file too"),
         (["absent.csv"], "absent.csv: No such file"),
         (["absent.parquet"], "absent.parquet: No such file"),
         (["."], "Is a directory"),

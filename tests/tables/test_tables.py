@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from isac_gym.scenario import FIELDS
-from isac_gym.tables import scenarios as tables
+from isac_gym.tables import limits
 from isac_gym.tables.numerals import UnreadableNumber, plain_numerals
 from isac_gym.tables.scenarios import read_scenarios, read_table
 
@@ -51,7 +51,13 @@ FORMS = {
 FAULTS = {
     "": "no header",
     HEADER: "no scenarios",
-    CLEAN.replace("bandwidth_hz", "Bandwidth (MHz)"): r"bandwidth_hz is missing.*'Bandwidth \(MHz",
+    CLEAN.replace("bandwidth_hz", "Bandwidth (PRB)"): r"bandwidth_hz is missing.*'Bandwidth \(PRB",
+    CLEAN.replace("speed_mps", "Speed"): "speed_mps is missing .rename 'Speed', and check its unit",
+    CLEAN.replace("speed_mps", "speed_mps (km/h)"): "speed_mps is missing",
+    f'{HEADER}\n"0,1","0,8","0,1","18,5","8,00E-08",1.500,"5,00E+06",30': "'1.500' could mean",
+    f"{HEADER}\n0,1;0,8;0,1;18,5;8.0e-08;1.500;5e6;30".replace(
+        HEADER, ";".join(FIELDS)
+    ): "'1.500' could mean",
     FRAME.assign(SNR_DB=1).to_csv(): "snr_db appears 2 times",
     CLEAN.replace("1500", "n/a"): "row 3, column doppler_spread_hz: 'n/a' is not a number",
     CLEAN.replace(",18,", ",NaN,"): "row 2, column snr_db: 'NaN'",
@@ -90,12 +96,6 @@ def test_a_fault_is_named_with_its_place(saved, text, message):
         read_scenarios(saved(text))
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_other_encodings_are_refused(saved, encoding):
-    with pytest.raises(ValueError, match="not UTF-8"):
-        read_scenarios(saved(f"Café\n{CLEAN}", encoding))
-
-
 def test_other_columns_stay_as_typed(saved):
     text = f'id,{HEADER},note,note\n007,{FIRST},NA," a,\nb"\n1.10,{SECOND},,TRUE\n'
     cells = read_table(saved(text)).cells.drop(columns=list(FIELDS))
@@ -121,10 +121,10 @@ def test_parquet_faults(tmp_path):
 def test_too_many_rows_are_refused(saved, tmp_path, monkeypatch):
     FRAME.to_parquet(parquet := tmp_path / "a.parquet")
     for path in (saved(CLEAN), parquet):
-        monkeypatch.setattr(tables, "MAX_ROWS", 2)
+        monkeypatch.setattr(limits, "MAX_ROWS", 2)
         assert len(read_scenarios(path)) == 2
-        monkeypatch.setattr(tables, "MAX_ROWS", 1)
-        with pytest.raises(ValueError, match="may have 1 rows, and this has 2"):
+        monkeypatch.setattr(limits, "MAX_ROWS", 1)
+        with pytest.raises(ValueError, match="may have 1 rows, and this has more"):
             read_scenarios(path)
 
 

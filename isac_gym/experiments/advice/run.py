@@ -12,11 +12,13 @@ import pandas as pd
 
 from isac_gym.config import Config
 from isac_gym.experiments.advice.answers import model_advice, open_model, simulator_advice
+from isac_gym.experiments.advice.saving import check_fits, check_suffix, save_table
 from isac_gym.experiments.advice.tables import advice_text, labelled_table
 from isac_gym.files import atomic_path, check_writable, write_csv
 from isac_gym.jobs.provenance import save_beside
-from isac_gym.scenario import FIELDS, InvalidScenario, as_scenario
-from isac_gym.tables.scenarios import PARQUET_SUFFIXES, parse_table, read_table
+from isac_gym.scenario import InvalidScenario, as_scenario
+from isac_gym.tables.columns import parse_constants
+from isac_gym.tables.scenarios import read_table
 
 #: Simulating this many takes long enough to be worth resuming.
 _MANY_ROWS = 20_000
@@ -27,6 +29,7 @@ def run_selection(
     config: Config | None,
     seed: int,
     *,
+    constants: list[str] | None,
     model: Path | None,
     extrapolate: bool,
     out: Path | None,
@@ -35,14 +38,17 @@ def run_selection(
 ) -> None:
     """`source` is a table's path or one scenario. `execution` is `workers` and `scheduler`."""
     if out is not None:
-        if out.is_dir():
-            raise ValueError(f"{out} is a directory; --out must name a .csv or .parquet file")
+        check_suffix(out)
         check_writable(out, overwrite)
-    options: Mapping[str, Any] = {"file": source} if isinstance(source, Path) else source
+    options: Mapping[str, Any]
     if isinstance(source, Path):
-        table = read_table(source)
+        options = {"file": source, "constants": constants or None}
+        table = read_table(source, parse_constants(constants))
     else:
-        table = parse_table(pd.DataFrame([asdict(as_scenario(source))]))
+        options = source
+        table = read_table(pd.DataFrame([asdict(as_scenario(source))]))
+    if out is not None:
+        check_fits(table.cells, out)
 
     shards = None if out is None or model else Path(f"{out}.shards")
     if model is None:
@@ -64,10 +70,7 @@ def run_selection(
     if out is not None:
         labelled = labelled_table(table.cells, advice)
         with atomic_path(out, overwrite) as draft:
-            if out.suffix.lower() in PARQUET_SUFFIXES:
-                labelled.astype(dict.fromkeys(FIELDS, float)).to_parquet(draft, index=False)
-            else:
-                write_csv(labelled, draft)
+            save_table(labelled, draft, out.suffix)
             save_beside(
                 out, "select", config, seed, model=model, extrapolate=extrapolate, **options
             )
