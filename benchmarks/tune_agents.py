@@ -51,7 +51,7 @@ def validation_utility(agent, recording, switch_cost):
     in_use, total = np.full(episodes, NO_WAVEFORM), 0.0
     for step in range(steps):
         observations = recording.observations[:, step]
-        if agent.switching:
+        if agent.description.sequential:
             observations = with_waveform(observations, in_use, arms)
         actions, _ = agent.predict(observations, deterministic=True)
         paid = paid_share(in_use, actions, switch_cost) * chosen(utilities[:, step], actions)

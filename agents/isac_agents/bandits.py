@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from isac_agents.base import Actions, Learner, Transition, within
+from isac_agents.base import Actions, StepLearner, Transition, within
 from isac_agents.features import FEATURE_MAPS, FeatureMap, Floats, Fourier, demand
 from isac_agents.ridge import SharedRidge
 from isac_agents.storage import Arrays
@@ -16,9 +16,10 @@ from isac_gym.objectives import pareto_mask
 
 #: Forgetting needs a new solution, so it is applied each time this share of weight is due to go.
 _FORGOTTEN_AT_ONCE = 0.05
+_ROUNDING = 1e-6
 
 
-class LinearBandit(Learner):
+class LinearBandit(StepLearner):
     """Models each entry of J as its known demand share times a score linear in the features.
 
     With `structured=False` it models the scalar reward instead. A subclass is an exploration rule.
@@ -60,11 +61,18 @@ class LinearBandit(Learner):
                 f"(or one, with structured=False); got {reward!r}"
             )
         self.num_timesteps += 1
+        if len(values) == len(OBJECTIVES):
+            values *= self._preference
         self._fit(rows, action, values if self._structured else values.sum(keepdims=True))
 
     def _observe(self, step: Transition) -> None:
-        targets = step.objectives if self._structured else [step.reward]
-        self._fit(step.observation, step.action, np.asarray(targets, dtype=np.float64))
+        targets = step.objectives * self._preference
+        if not self._structured:
+            targets = np.array([step.reward], np.float64)
+        elif abs(extra := step.reward - sum(targets.tolist())) > _ROUNDING:
+            # A wrapper pays more or less than J. The shares sum to 1, so all scores move alike.
+            targets += extra * demand(step.observation)[0]
+        self._fit(step.observation, step.action, targets)
 
     def _fit(self, rows: Floats, action: int, targets: Floats) -> None:
         self.model.update(self._features(rows)[0], self._weights(rows)[0], action, targets)
@@ -113,6 +121,7 @@ class EpsilonGreedy(LinearBandit):
     """Plays the best estimate, or with probability `epsilon` any waveform."""
 
     name = "epsilon-greedy"
+    predicts_batches = True
 
     def _explore(self, observations: Floats) -> Actions:
         return self._sometimes_random(self._exploit(observations), self.options["epsilon"])
@@ -122,6 +131,7 @@ class LinUCB(LinearBandit):
     """Plays the highest estimate plus `alpha` standard deviations."""
 
     name = "linucb"
+    predicts_batches = True
 
     def _explore(self, observations: Floats) -> Actions:
         return _highest_bounds(*self._objectives(observations), self.options["alpha"])
@@ -131,6 +141,7 @@ class LinearThompson(LinearBandit):
     """Plays the best of one draw from each waveform's posterior, for a noise of `alpha`."""
 
     name = "linear-ts"
+    predicts_batches = True
 
     def _explore(self, observations: Floats) -> Actions:
         means, deviations = self._utilities(observations)
@@ -142,6 +153,7 @@ class SquareCB(LinearBandit):
     """Plays a waveform `gap` below the best with probability 1 / (K + greed sqrt(t) gap)."""
 
     name = "squarecb"
+    predicts_batches = True
 
     def _explore(self, observations: Floats) -> Actions:
         means, _ = self._utilities(observations)
@@ -159,6 +171,7 @@ class ParetoUCB(LinearBandit):
     """
 
     name = "pareto-ucb"
+    predicts_batches = True
 
     def pareto_set(self, observation: ArrayLike) -> NDArray[np.bool_]:
         """The estimated epsilon-Pareto set, as a mask: (K,), or (n, K) for a batch."""

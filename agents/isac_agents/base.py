@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from isac_agents.features import Floats
-from isac_agents.options import resolve_options
+from isac_agents.options import DEFAULTS, resolve_options
 from isac_agents.storage import FILE_NAME, Arrays, read_agent, restore_arrays, write_agent
 from isac_gym.checks import check_count, check_seed
-from isac_gym.config import Config
 from isac_gym.config.mismatch import require_same_waveforms, warn_of_other_settings
 from isac_gym.config.serial import config_to_dict
+from isac_gym.envs.description import Description
+from isac_gym.evaluation.views import env_weights, require_scenario, shows_scenario
 from isac_gym.files import StrPath
 from isac_gym.numerics.jit import kernel
-from isac_gym.scenario import FIELDS
 
 Actions = NDArray[np.int64]
 
@@ -35,28 +35,33 @@ class Transition(NamedTuple):
 
 
 class Learner(ABC):
-    """An agent that learns from one step at a time. `options` change its tuned defaults."""
+    """An agent that can be saved, and learns to an exact budget. `options` change its defaults."""
 
     #: The agent's entry point, and its table in defaults.toml.
     name: ClassVar[str]
     family: ClassVar[str]
-    predicts_batches = True
+    #: Whether it takes the demand shares from their usual place in the observation.
+    reads_demand: ClassVar[bool] = True
 
     def __init__(self, env: gym.Env[Any, Any], seed: int = 0, **options: Any) -> None:
-        config = getattr(env.unwrapped, "config", None) if isinstance(env, gym.Env) else None
-        if not isinstance(config, Config):
+        description = (
+            getattr(env.unwrapped, "description", None) if isinstance(env, gym.Env) else None
+        )
+        if not isinstance(description, Description):
             raise ValueError(f"{self.name} needs a single isac-gym environment; got {env!r}")
-        self.env, self.config, self.seed = env, config, check_seed(seed)
+        self.env, self.description, self.seed = env, description, check_seed(seed)
+        self.config = description.config
         self.arms = int(gym.spaces.flatdim(env.action_space))
         self.observation_size = int(gym.spaces.flatdim(env.observation_space))
-        #: Whether the observation ends with the waveform in use.
-        self.switching = self.observation_size == len(FIELDS) + self.arms
-        self.options = resolve_options(self.name, self.switching, options)
+        self._shape = env.observation_space.shape or ()
+        if "structured" in DEFAULTS[self.name] and not shows_scenario(env):
+            options = {"structured": False, **options}
+        self.options = resolve_options(self.name, description.sequential, options)
+        self._preference = env_weights(env)
         #: Steps learnt from so far.
         self.num_timesteps = 0
         # A child stream: the environment is seeded with `seed` itself.
         self._rng = np.random.default_rng(self.seed).spawn(1)[0]
-        self._observation: Floats | None = None
         self._build()
 
     @abstractmethod
@@ -72,8 +77,8 @@ class Learner(ABC):
         """The actions to take while learning: (n, d) -> (n,)."""
 
     @abstractmethod
-    def _observe(self, step: Transition) -> None:
-        """Learn from a step, which `num_timesteps` already counts."""
+    def _take_steps(self, count: int) -> None:
+        """Learn from this many steps, and count them in `num_timesteps`."""
 
     @abstractmethod
     def _arrays(self) -> Arrays:
@@ -81,24 +86,10 @@ class Learner(ABC):
 
     def learn(self, total_timesteps: int) -> Self:
         """Take exactly this many more steps. Splitting them over several calls changes nothing."""
-        for _ in range(check_count("total_timesteps", total_timesteps, 0, 10**12)):
-            if self._observation is None:
-                # A reloaded agent goes on to new episodes.
-                self._observation = self._rows(
-                    self.env.reset(seed=self.seed + self.num_timesteps)[0]
-                )
-            elif self._ended:
-                self._observation = self._rows(self.env.reset()[0])
-            before, action = self._observation, int(self._explore(self._observation)[0])
-            observation, reward, terminated, truncated, info = self.env.step(action)
-            self._observation = after = self._rows(observation)
-            self._ended: bool = terminated or truncated
-            self.num_timesteps += 1
-            utility = reward if isinstance(reward, float) else np.asarray(reward).sum()
-            objectives = info["vector_reward"]
-            self._observe(
-                Transition(before, action, utility, objectives, after, terminated, self._ended)
-            )
+        if count := check_count("total_timesteps", total_timesteps, 0, 10**12):
+            if self.options.get("structured", self.reads_demand):
+                require_scenario(self.name, self.env)
+            self._take_steps(count)
         return self
 
     def predict(
@@ -149,6 +140,8 @@ class Learner(ABC):
     def _rows(self, observation: ArrayLike) -> Floats:
         """A checked copy of one observation or a batch, (n, d)."""
         rows = np.array(observation, dtype=np.float64, order="C", ndmin=2)
+        if len(self._shape) > 1 and rows.shape[-len(self._shape) :] == self._shape:
+            rows = rows.reshape(-1, self.observation_size)
         if rows.shape[1:] != (self.observation_size,):
             raise ValueError(
                 f"an observation must hold {self.observation_size} values; "
@@ -165,7 +158,7 @@ class Learner(ABC):
         """Call a function of rows on one observation or a batch."""
         observation = np.asarray(observation)
         result = function(self._rows(observation))
-        return result[0] if observation.ndim == 1 else result
+        return result[0] if observation.ndim == len(self._shape) else result
 
     def _sometimes_random(self, actions: Actions, probability: float) -> Actions:
         random = self._rng.random((2, len(actions)))
@@ -174,6 +167,36 @@ class Learner(ABC):
     def _draw(self, probabilities: Floats) -> Actions:
         """One action from each row of unnormalised probabilities, (n, K)."""
         return (probabilities / self._rng.exponential(size=probabilities.shape)).argmax(axis=1)
+
+
+class StepLearner(Learner):
+    """A learner that is shown one step at a time."""
+
+    _observation: Floats | None = None
+
+    @abstractmethod
+    def _observe(self, step: Transition) -> None:
+        """Learn from a step, which `num_timesteps` already counts."""
+
+    def _take_steps(self, count: int) -> None:
+        for _ in range(count):
+            if self._observation is None:
+                # A reloaded agent goes on to new episodes.
+                self._observation = self._rows(
+                    self.env.reset(seed=self.seed + self.num_timesteps)[0]
+                )
+            elif self._ended:
+                self._observation = self._rows(self.env.reset()[0])
+            before, action = self._observation, int(self._explore(self._observation)[0])
+            observation, reward, terminated, truncated, info = self.env.step(action)
+            self._observation = after = self._rows(observation)
+            self._ended: bool = terminated or truncated
+            self.num_timesteps += 1
+            utility = reward if isinstance(reward, float) else np.asarray(reward).sum()
+            objectives = info["vector_reward"]
+            self._observe(
+                Transition(before, action, utility, objectives, after, terminated, self._ended)
+            )
 
 
 @kernel

@@ -1,7 +1,7 @@
 """The torch pieces that the neural agents share."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from isac_agents.base import Learner, Transition
 from isac_agents.features import Floats, demand
 from isac_agents.storage import Arrays
+from isac_gym.evaluation.generators import global_generators_kept
 from isac_gym.metrics import OBJECTIVES
 
 #: The middle of the range of a score, and of a utility.
@@ -68,13 +69,18 @@ def weights_of(network: nn.Module) -> Arrays:
 
 
 @contextmanager
-def seeded_from(rng: np.random.Generator) -> Iterator[None]:
-    """Seed the process-wide generators that torch and SB3 draw from, and restore them after."""
-    numpy_generator, torch_state = mtrand.get_bit_generator(), torch.get_rng_state()
-    mtrand.set_bit_generator(rng.bit_generator)
-    torch.default_generator.manual_seed(int(rng.integers(2**63)))
-    try:
+def drawing_from(rng: np.random.Generator, generator: torch.Generator) -> Iterator[None]:
+    """Meanwhile, what SB3 and torch draw from the process-wide generators comes from these."""
+    with global_generators_kept():
+        mtrand.set_bit_generator(rng.bit_generator)
+        torch.set_rng_state(generator.get_state())
         yield
-    finally:
-        mtrand.set_bit_generator(numpy_generator)
-        torch.set_rng_state(torch_state)
+        generator.set_state(torch.get_rng_state())
+
+
+def torch_generator(rng: np.random.Generator) -> torch.Generator:
+    return torch.Generator().manual_seed(int(rng.integers(2**63)))
+
+
+def seeded_from(rng: np.random.Generator) -> AbstractContextManager[None]:
+    return drawing_from(rng, torch_generator(rng))

@@ -31,6 +31,7 @@ class NeuralLinear(LinearThompson):
     """
 
     name = "neural-linear"
+    predicts_batches = True
 
     def _feature_map(self) -> FeatureMap:
         with seeded_from(self._rng):

@@ -38,11 +38,11 @@ _RULES: dict[str, tuple[Any, ...]] = {
 }
 
 
-def resolve_options(agent: str, switching: bool, given: Mapping[str, Any]) -> dict[str, Any]:
+def resolve_options(agent: str, sequential: bool, given: Mapping[str, Any]) -> dict[str, Any]:
     """The agent's defaults for this kind of environment, changed by `given` and checked."""
     options = dict(DEFAULTS[agent])
     on_switching = options.pop("switching", {})
-    if switching:
+    if sequential:
         options |= on_switching
     for key, value in given.items():
         name = check_choice(f"an option of {agent}", key, options)

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from isac_agents.base import Actions, Learner, Transition
+from isac_agents.base import Actions, StepLearner, Transition
 from isac_agents.features import Floats
 from isac_agents.memory import Memory
 from isac_agents.networks import (
@@ -29,14 +29,18 @@ from isac_gym.metrics import OBJECTIVES
 from isac_gym.scenario import FIELDS
 
 _Z = len(FIELDS)
-_EQUAL = torch.full((1, len(OBJECTIVES)), 1 / len(OBJECTIVES))
+
+
+def _shares(weights: Floats) -> Tensor:
+    return as_tensor(weights[None] / weights.sum())
 
 
 class _VectorQ(nn.Module):
     """Q(z, waveform in use, waveform chosen; preference) = J now + the future of the choice."""
 
-    def __init__(self, width: int, arms: int) -> None:
+    def __init__(self, width: int, arms: int, in_use: slice | None) -> None:
         super().__init__()
+        self._in_use = in_use
         self.scores = ArmNetwork(_Z, width, arms)
         self.future = ArmNetwork(_Z + len(OBJECTIVES), width, arms)
         #: The share of each objective that a switch loses. It is learnt, like all else.
@@ -47,8 +51,10 @@ class _VectorQ(nn.Module):
         staying = demand_tensor(observations) * (MID_SCORE + self.scores(observations[:, :_Z]))
         if in_use is not None:
             staying = staying[:, None]
-        elif (in_use := observations[:, _Z:]).shape[1] != staying.shape[1]:
+        elif self._in_use is None:
             return staying
+        else:
+            in_use = observations[:, self._in_use]
         switched = in_use.sum(dim=1, keepdim=True) - in_use
         return staying * (1 - switched[..., None] * self.switching_cost)
 
@@ -58,7 +64,7 @@ class _VectorQ(nn.Module):
         return self.future(torch.cat((observations[:, :_Z], conditions), dim=1))
 
 
-class PreferenceDQN(Learner):
+class PreferenceDQN(StepLearner):
     """Q-learning on the vector J, conditioned on a preference that `predict` may change freely.
 
     A choice decides the next waveform in use and nothing else, so every step teaches the future
@@ -67,13 +73,16 @@ class PreferenceDQN(Learner):
 
     name = "preference-dqn"
     family = "rl"
+    predicts_batches = True
 
     def _build(self) -> None:
+        in_use = self.description.parts.get("waveform_in_use")
         with seeded_from(self._rng):
-            self._q = _VectorQ(self.options["width"], self.arms)
+            self._q = _VectorQ(self.options["width"], self.arms, in_use)
         self._optimizer = torch.optim.Adam(self._q.parameters(), fused=True)
         self._memory = Memory(self.options["memory"], self.observation_size)
-        self._plans = self.switching and self.options["gamma"] > 0
+        self._usual = _shares(self._preference)
+        self._plans = self.description.sequential and self.options["gamma"] > 0
 
     def predict(
         self,
@@ -81,23 +90,24 @@ class PreferenceDQN(Learner):
         state: Any = None,
         episode_start: Any = None,
         deterministic: bool = False,
-        preference: ArrayLike = (1, 1, 1),
+        preference: ArrayLike | None = None,
     ) -> tuple[Any, None]:
-        """`preference` weighs (sensing, communication, joint). Equal weights maximise utility."""
-        weights = check_weights(preference, "preference")[None]
+        """`preference` weighs (sensing, communication, joint); by default, as the env does."""
+        weights = self._preference if preference is None else preference
         choose = self._exploit if deterministic else self._explore
-        preferring = partial(choose, preference=as_tensor(weights / weights.sum()))
+        preferring = partial(choose, preference=_shares(check_weights(weights, "preference")))
         return self._apply(preferring, observation), None
 
     @torch.no_grad()
-    def _exploit(self, observations: Floats, preference: Tensor = _EQUAL) -> Actions:
+    def _exploit(self, observations: Floats, preference: Tensor | None = None) -> Actions:
         inputs = as_tensor(observations)
+        preference = self._usual if preference is None else preference
         values = self._q.objectives(inputs)
         if self._plans:
             values += self._q.continuation(inputs, preference)
         return (values @ preference[0]).numpy().argmax(axis=1)
 
-    def _explore(self, observations: Floats, preference: Tensor = _EQUAL) -> Actions:
+    def _explore(self, observations: Floats, preference: Tensor | None = None) -> Actions:
         best = self._exploit(observations, preference)
         return self._sometimes_random(best, self.options["epsilon"])
 
@@ -114,7 +124,7 @@ class PreferenceDQN(Learner):
     def _bellman_error(self, batch: Transition) -> Tensor:
         count = len(batch.action)
         preferences = as_tensor(self._rng.dirichlet(np.ones(len(OBJECTIVES)), count))
-        preferences[: count // 2] = _EQUAL  # The default preference deserves the most practice.
+        preferences[: count // 2] = self._usual  # The default deserves the most practice.
         with torch.no_grad():
             values = self._q.objectives(batch.next_observation, torch.eye(self.arms))
             values += self._q.continuation(batch.next_observation, preferences)[:, None]

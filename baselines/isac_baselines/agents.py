@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from isac_baselines.labelling import Labeller, env_config, env_weights, observed_scenarios
+from isac_baselines.labelling import Labeller, env_config, observed_scenarios
 from isac_baselines.rules import ScenarioPolicy
 from isac_baselines.selectors import (
     EstimatorSelector,
@@ -19,6 +19,7 @@ from isac_baselines.selectors import (
 )
 from isac_gym.config.mismatch import require_same_waveforms, warn_of_other_settings
 from isac_gym.config.serial import config_to_dict
+from isac_gym.evaluation.views import env_weights
 from isac_gym.experiments.selectors import AGENT_FILE, load_selector, save_selector
 from isac_gym.files import StrPath
 
@@ -69,20 +70,24 @@ class SupervisedAgent(ScenarioPolicy):
 
 class MlpAgent(SupervisedAgent):
     selector_class = MlpSelector
+    predicts_batches = True
 
 
 class RandomForestAgent(SupervisedAgent):
     selector_class = RandomForestSelector
+    predicts_batches = True
 
 
 class GradientBoostingAgent(SupervisedAgent):
     selector_class = GradientBoostingSelector
+    predicts_batches = True
 
 
 class ScoreSelectorAgent(SupervisedAgent):
     """`weights`, the preference that it acts on, starts as the env's and may change at any time."""
 
     selector_class = ScoreSelector
+    predicts_batches = True
     selector: ScoreSelector
 
     def __init__(self, env: gym.Env, seed: int = 0) -> None:

@@ -8,16 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from isac_gym.checks import check_count, check_seed
 from isac_gym.config import Config
+from isac_gym.evaluation.views import require_scenario
 from isac_gym.scenario import FIELDS, from_observation
 
 
 def env_config(env: gym.Env) -> Config:
-    return env.unwrapped.config  # type: ignore[attr-defined]
-
-
-def env_weights(env: gym.Env) -> NDArray[np.float64]:
-    """The weights of J in the env's reward: those of a `PreferenceReward` wrapper, or all 1."""
-    return env.get_wrapper_attr("weights") if env.has_wrapper_attr("weights") else np.ones(3)
+    return env.get_wrapper_attr("description").config
 
 
 def observed_scenarios(observation: ArrayLike) -> NDArray[np.float64]:
@@ -44,6 +40,7 @@ class Labeller:
 
     def spend(self, calls: int) -> int:
         """Label as many more intervals as `calls` pay for, and return how many that was."""
+        require_scenario("a learner from labels", self._env)
         calls = self._unspent_calls + check_count("total_timesteps", calls, 0, 10**9)
         count, self._unspent_calls = divmod(calls, self._calls_per_label)
         if count:

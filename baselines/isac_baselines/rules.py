@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from isac_baselines.labelling import (
     Labeller,
     env_config,
-    env_weights,
     observed_scenarios,
     shaped_like,
 )
 from isac_gym.checks import check_count
+from isac_gym.evaluation.views import env_weights
 
 Floats = NDArray[np.float64]
 # The proportions sum to 1, so these span the lower degrees too.
@@ -25,8 +25,6 @@ _RIDGE = 1e-3
 
 class ScenarioPolicy(ABC):
     """An agent whose choice depends on z alone."""
-
-    predicts_batches = True
 
     @abstractmethod
     def choose(self, scenarios: Floats) -> NDArray[np.intp]:
@@ -50,6 +48,7 @@ class Fixed(ScenarioPolicy):
     """Always the same waveform."""
 
     family = "fixed"
+    predicts_batches = True
 
     def __init__(self, env: gym.Env, seed: int = 0, action: int = 0) -> None:
         self.env = env
@@ -66,7 +65,6 @@ class Oracle(ScenarioPolicy):
     """
 
     family = "oracle"
-    predicts_batches = False
 
     def __init__(self, env: gym.Env, seed: int = 0) -> None:
         self.env = env
@@ -87,6 +85,7 @@ class DemandRule(ScenarioPolicy):
     """
 
     family = "rule"
+    predicts_batches = True
 
     def __init__(self, env: gym.Env, seed: int = 0) -> None:
         self.env = env

@@ -19,6 +19,7 @@ def check_forest(model: Any) -> None:
 
 
 def check_boosting(model: Any) -> None:
+    # scikit-learn has no public view of these trees, nor of what reshapes their input.
     for ensemble in model.ensembles_:
         for (tree,) in ensemble._predictors:
             nodes = tree.nodes

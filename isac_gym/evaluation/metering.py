@@ -2,9 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
 
 from isac_gym.simulation.outcome import Outcome
 
@@ -29,7 +33,11 @@ class MeteredEnv(gym.Env[Any, Any]):
         report: Callable[[int], Any] | None = None,
     ) -> None:
         self.observation_space, self.action_space = env.observation_space, env.action_space
-        self.config = env.get_wrapper_attr("config")
+        # Without the recording, which holds every label.
+        self.description = replace(
+            env.get_wrapper_attr("description"), recording=None, trace=None, max_episode_steps=None
+        )
+        self.config = self.description.config
         self.budget = budget
         #: Calls spent in training, and calls spent on looking ahead while being evaluated.
         self.calls = self.decision_calls = 0
@@ -50,8 +58,7 @@ class MeteredEnv(gym.Env[Any, Any]):
         if self._report:
             self._report(self.calls)
         self._episode_used = self._interval_paid = False
-        observation, info = self._first
-        return observation.copy(), {name: value.copy() for name, value in info.items()}
+        return deepcopy(self._first)
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         self._require_training("step")
@@ -66,6 +73,10 @@ class MeteredEnv(gym.Env[Any, Any]):
         self._pay(len(self.config.waveforms))
         self._interval_paid = True
         return self._env.get_wrapper_attr("outcome")()
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Every action is allowed. sb3-contrib's `MaskablePPO` refuses an env that does not say."""
+        return np.ones(gym.spaces.flatdim(self.action_space), np.bool_)
 
     @contextmanager
     def showing(self, held_out: gym.Env[Any, Any]) -> Iterator[None]:

@@ -4,13 +4,16 @@ import json
 from importlib.metadata import entry_points
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from numpy.random import mtrand
 
 import isac_agents
 from isac_agents import LinUCB
 from isac_agents.options import DEFAULTS
+from isac_gym.envs.wrappers import PreferenceReward
 
 AGENTS = [getattr(isac_agents, name) for name in isac_agents.__all__]
 #: Small enough that a few hundred steps include several updates.
@@ -40,11 +43,50 @@ def test_every_agent_is_registered_under_its_name():
 def test_learns_the_toy_problem(cls, toy, held_out):
     observations, objectives = held_out
     agent = quick(cls, toy()).learn(600 if cls.family == "bandit" else 3000)
+    assert share_of_regret(agent, observations, objectives.sum(axis=2)) < 0.3
+    assert len(set(agent.predict(observations, deterministic=True)[0])) == 3
+
+
+def share_of_regret(agent, observations, rewards):
+    """The agent's regret over that of the best fixed action, for rewards (n, K)."""
     actions, _ = agent.predict(observations, deterministic=True)
-    utilities = objectives.sum(axis=2)
-    regrets = utilities.max(axis=1, keepdims=True) - utilities
-    assert regrets[np.arange(len(actions)), actions].mean() < 0.3 * regrets.mean(axis=0).min()
-    assert len(set(actions)) == 3
+    regrets = rewards.max(axis=1, keepdims=True) - rewards
+    return regrets[np.arange(len(actions)), actions].mean() / regrets.mean(axis=0).min()
+
+
+@pytest.mark.parametrize("name", ["LinUCB", "ParetoUCB", "NeuralLinear", "PreferenceDQN"])
+def test_learners_of_j_follow_the_envs_preference(name, toy, held_out):
+    cls = getattr(isac_agents, name)
+    agent = quick(cls, PreferenceReward(toy(), (0, 1, 0)))
+    agent.learn(600 if cls.family == "bandit" else 2000)
+    assert share_of_regret(agent, held_out[0], held_out[1][..., 1]) < 0.2
+
+
+def test_a_bandit_learns_the_reward_that_a_wrapper_pays(toy, held_out):
+    class Subsidy(gym.Wrapper):
+        def step(self, action):
+            observation, reward, *rest = self.env.step(action)
+            return observation, reward + 0.4 * (action == 3), *rest
+
+    agent = isac_agents.EpsilonGreedy(Subsidy(toy()), epsilon=0.5).learn(600)
+    assert share_of_regret(agent, held_out[0], held_out[1].sum(axis=2) + 0.4 * np.eye(4)[3]) < 0.2
+
+
+def test_demand_is_not_read_from_a_rescaled_observation(toy, held_out):
+    env = gym.wrappers.RescaleObservation(toy(), np.float32(-3), np.float32(0))
+    agent = LinUCB(env, alpha=0.1).learn(1000)
+    assert not agent.options["structured"]
+    assert share_of_regret(agent, env.func(held_out[0]), held_out[1].sum(axis=2)) < 0.5
+    with pytest.raises(ValueError, match="reads z from the start of the observation"):
+        isac_agents.ParetoUCB(env).learn(1)
+
+
+@pytest.mark.parametrize("name", ["LinUCB", "A2C", "DQN"])
+def test_learners_take_stacked_frames(name, toy):
+    env = gym.wrappers.FrameStackObservation(toy(), 2)
+    agent, frames = getattr(isac_agents, name)(env).learn(40), env.reset()[0]
+    action, _ = agent.predict(frames, deterministic=True)
+    assert agent.predict([frames] * 3, deterministic=True)[0].tolist() == [action] * 3
 
 
 @every_agent
@@ -60,9 +102,11 @@ def test_spends_its_budget_exactly_however_it_is_split(cls, toy):
 
 @every_agent
 def test_leaves_the_global_generators_alone(cls, toy):
-    numpy_state, torch_state = np.random.get_bit_generator().state, torch.get_rng_state()
+    mtrand.seed(0)
+    mtrand.randn()  # It makes two normals, and keeps one for the next call.
+    torch_state = torch.get_rng_state()
     quick(cls, toy()).learn(130)
-    np.testing.assert_equal(np.random.get_bit_generator().state, numpy_state)
+    assert mtrand.randn(3).tolist() == mtrand.RandomState(0).randn(4)[1:].tolist()
     assert torch.equal(torch.get_rng_state(), torch_state)
 
 

@@ -2,6 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+import isac_gym
 from isac_agents import A2C, DQN, PPO, PreferenceDQN
 from isac_gym import Config, Scenario
 from isac_gym.envs.switching import SwitchingEnv
@@ -54,6 +55,23 @@ def test_the_discount_follows_the_environment(cls, toy):
     assert cls(toy()).options["gamma"] == 0 < cls(cruise_with_a_blip()).options["gamma"]
 
 
+def test_the_length_of_the_observation_does_not_decide_what_the_env_is(toy):
+    padded = gym.spaces.Box(-9, 9, (12,))
+    env = gym.wrappers.TransformObservation(toy(), lambda seen: np.pad(seen, (0, 4)), padded)
+    assert DQN(env).options["gamma"] == 0
+    assert DQN(gym.wrappers.FrameStackObservation(cruise_with_a_blip(), 2)).options["gamma"] > 0
+
+
+@pytest.mark.parametrize("cls", [PPO, A2C, DQN])
+def test_the_sb3_model_acts_as_its_agent_does(cls, toy, held_out, tmp_path):
+    agent = cls(toy()).learn(520)
+    agent.model.policy.save(tmp_path / "policy")
+    reloaded = type(agent.model.policy).load(tmp_path / "policy")
+    expected, _ = agent.predict(held_out[0], deterministic=True)
+    for model in (agent.model, reloaded):
+        assert np.array_equal(model.predict(held_out[0], deterministic=True)[0], expected)
+
+
 def test_an_agent_of_the_base_env_is_refused_on_the_switching_env(toy, tmp_path):
     DQN(toy(waveforms=("ofdm", "otfs"))).save(tmp_path)
     with pytest.raises(ValueError, match="observation_size 8; this environment has 10"):
@@ -72,9 +90,9 @@ def test_one_agent_serves_every_preference(toy, held_out):
 
 
 @pytest.mark.usefixtures("toy")
-def test_ppo_uses_several_waveforms_in_the_simulated_cell():
-    env = gym.make("ISACWaveform-v0", num_users=6, episode_steps=1)
-    agent = PPO(env).learn(3072)
-    observations = [env.reset()[0] for _ in range(200)]
-    counts = np.bincount(agent.predict(observations, deterministic=True)[0])
-    assert (counts >= 20).sum() > 1
+def test_ppo_beats_every_fixed_waveform_in_the_simulated_cell():
+    config = Config(num_users=6, episode_steps=1)
+    agent = PPO(gym.make("ISACWaveform-v0", config=config)).learn(4096)
+    cells = isac_gym.held_out_episodes(300, config=config, workers=1)
+    best_fixed = cells.objectives.sum(axis=-1).mean(axis=(0, 1)).max()
+    assert isac_gym.evaluate(agent, cells).utility > best_fixed
