@@ -11,6 +11,7 @@ from isac_gym.config.serial import resolve_config
 from isac_gym.evaluation.agent_sources import find_agent
 from isac_gym.evaluation.episode_set import Actions, EpisodeSet
 from isac_gym.evaluation.evaluate import held_out_episodes
+from isac_gym.evaluation.generators import global_generators_kept
 from isac_gym.evaluation.metering import MeteredEnv
 from isac_gym.evaluation.plain_sb3 import is_inherited_from_sb3
 from isac_gym.evaluation.playing import play, play_in_order
@@ -21,6 +22,7 @@ from isac_gym.jobs.recordings import episode_dataset
 _EPISODE_STEPS = 20
 
 
+@global_generators_kept()
 def check_agent(
     agent: Any, *, steps: int = 200, config: Any = None, switch_cost: float | None = None
 ) -> None:

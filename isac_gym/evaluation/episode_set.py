@@ -1,7 +1,7 @@
 """Recorded episodes as a test: the env that plays them, and the score of any actions on them."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from isac_gym.checks import check_seed
 from isac_gym.config import Config
-from isac_gym.envs.replay import ReplayEnv
-from isac_gym.envs.single import ISACWaveformEnv
-from isac_gym.envs.switching import NO_WAVEFORM, SwitchingEnv, is_switch, paid_share
+from isac_gym.envs.description import Description
+from isac_gym.envs.switching import NO_WAVEFORM, is_switch, paid_share
 from isac_gym.evaluation.best_sequence import best_sequence
 from isac_gym.evaluation.statistics import (
     Floats,
@@ -35,10 +34,8 @@ def reserved_seed(seed: int, purpose: str) -> int:
     return int(np.random.SeedSequence(entropy).generate_state(1, np.uint64)[0])
 
 
-def live_env(config: Config, switch_cost: float | None, trace: Any = None) -> gym.Env[Any, Any]:
-    if switch_cost is None:
-        return ISACWaveformEnv(config, trace=trace)
-    return SwitchingEnv(config=config, switch_cost=switch_cost, trace=trace)
+def live_env(config: Config, switch_cost: float | None) -> gym.Env[Any, Any]:
+    return Description(config=config, switch_cost=switch_cost).make()
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,21 +44,38 @@ class EpisodeSet:
 
     recording: Recording
     switch_cost: float | None = None
+    #: What each waveform pays before any switch cost, (E, T, K), if that is not the sum of J.
+    rewards: Floats | None = None
 
     @property
     def observations(self) -> NDArray[np.float32]:
         """z before each step, as observed: (E, T, 8)."""
         return self.recording.observations[:, :-1]
 
-    def env(self) -> gym.Env[Any, Any]:
-        if self.switch_cost is None:
-            return ReplayEnv(self.recording)
-        return SwitchingEnv(recording=self.recording, switch_cost=self.switch_cost)
+    @cached_property
+    def utilities(self) -> Floats:
+        return self.recording.objectives.sum(axis=-1) if self.rewards is None else self.rewards
+
+    def env(self, **changes: Any) -> gym.Env[Any, Any]:
+        live = Description(config=self.recording.config, switch_cost=self.switch_cost)
+        return live.make(recording=self.recording, **changes)
+
+    def part(self, episodes: Any, steps: int) -> "EpisodeSet":
+        """The first `steps` of the episodes at this index."""
+        whole = self.recording
+        recording = replace(
+            whole,
+            seeds=whole.seeds[episodes],
+            scenarios=whole.scenarios[episodes, : steps + 1],
+            metrics=whole.metrics[episodes, :steps],
+        )
+        rewards = None if self.rewards is None else self.rewards[episodes, :steps]
+        return EpisodeSet(recording, self.switch_cost, rewards)
 
     @cached_property
     def optimum(self) -> tuple[Actions, Floats]:
         """The best actions in hindsight and their rewards, both (E, T)."""
-        return best_sequence(self.recording.objectives.sum(axis=-1), self.switch_cost or 0.0)
+        return best_sequence(self.utilities, self.switch_cost or 0.0)
 
     def score(self, actions: Actions) -> dict[str, Floats]:
         """Each measure's mean over each episode: actions (E, T) -> {measure: (E,)}."""
@@ -72,7 +86,7 @@ class EpisodeSet:
         )
         objectives = self.recording.objectives * share[..., None]
         earned = chosen(objectives, actions)
-        utility = earned.sum(axis=-1)
+        utility = chosen(self.utilities * share, actions)
         outage = self.recording.metrics[..., config.metric_names.index("outage")]
         best = self.optimum[1]
         if self.switch_cost is None:

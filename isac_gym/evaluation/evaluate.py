@@ -1,22 +1,24 @@
 """`isac_gym.evaluate`: one policy on held-out episodes."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
 
-import gymnasium as gym
 import pandas as pd
 
 from isac_gym.config.mismatch import require_same_waveforms
 from isac_gym.config.serial import ConfigLike, resolve_config
-from isac_gym.envs.switching import check_switch_cost
-from isac_gym.evaluation.episode_set import EpisodeSet, live_env, reserved_seed
+from isac_gym.envs.description import Description
+from isac_gym.evaluation.episode_set import EpisodeSet, reserved_seed
+from isac_gym.evaluation.generators import global_generators_kept
+from isac_gym.evaluation.layers import is_env, layers_of, link_of
 from isac_gym.evaluation.playing import play
+from isac_gym.evaluation.rewrapping import is_vec_normalize
 from isac_gym.evaluation.statistics import with_intervals
+from isac_gym.evaluation.wrapped_scores import wrapped_scores
 from isac_gym.jobs.recordings import episode_dataset
 from isac_gym.simulation.outcome import Recording
-
-_VIEWS = (gym.ObservationWrapper, gym.ActionWrapper)
 
 
 def held_out_episodes(
@@ -31,7 +33,7 @@ def evaluate(
     episodes: int | Recording = 50,
     seed: int = 0,
     *,
-    env: gym.Env[Any, Any] | None = None,
+    env: Any = None,
     config: ConfigLike = None,
     preset: str | None = None,
     switch_cost: float | None = None,
@@ -46,46 +48,73 @@ def evaluate(
     The episodes are those of `compare --seed`, and never those of `env.reset(seed=seed)`. To score
     many policies, simulate them once with `held_out_episodes` and pass that as `episodes`.
 
-    `env` is the env that the policy was built on; by default, the one it holds. It supplies the
-    config and switch cost unless they are given. It is not stepped, but meanwhile its `outcome()`
-    describes the held-out interval, so that an oracle works. A policy with memory is told of each
-    new episode through `episode_start`, or, if it is a callable, through its `reset()`.
+    The policy plays `env`, by default the one that it holds: a Gymnasium env, single or vector, or
+    an SB3 `VecEnv`. Copies of its wrappers are played, with their statistics frozen, so the env
+    itself is left as it was. It supplies the config and switch cost unless they are given, and
+    meanwhile its `outcome()` describes the held-out interval, so that an oracle works. A policy
+    with memory is told of each new episode through `episode_start`, or a callable's `reset()`.
 
     If that env plays a trace, `episodes` must be a `Recording`: a number would sample them instead.
     """
-    own = _own_env(policy) if env is None else env
+    agent, held = _as_agent(policy), _held_layers(policy)
+    layers = held if env is None else _given_layers(env)
+    if not any(map(is_vec_normalize, layers)):
+        for normaliser in filter(is_vec_normalize, held):
+            agent = _NormalisingAgent(agent, normaliser)
+    test = _description(layers, episodes, config, preset, switch_cost)
+    is_wrapped = any(map(link_of, layers))
+    for bottom in held[-1:] + layers[-1:]:
+        require_same_waveforms("the policy", bottom.config.waveform_names, test.config)
+    if layers and (is_wrapped or hasattr(policy, "predict")):
+        _require_same_parts(layers[-1].description, test)
+
+    @contextmanager
+    def showing(played: Any) -> Iterator[None]:
+        with ExitStack() as patches:
+            for bottom in held[-1:] + layers[-1:]:
+                if hasattr(bottom, "outcome"):
+                    patches.enter_context(patch.object(bottom, "outcome", played.outcome))
+            yield
+
+    if not isinstance(episodes, Recording):
+        episodes = held_out_episodes(episodes, seed, test.config, workers=1)
+    held_out = EpisodeSet(episodes, test.switch_cost)
+    if layers and (limit := layers[-1].description.max_episode_steps):
+        held_out = held_out.part(slice(None), limit)
+    with global_generators_kept():
+        if is_wrapped:
+            scores = wrapped_scores(agent, held_out, layers, showing)
+        else:
+            scores = held_out.score(play(agent, held_out, showing))
+    return pd.DataFrame(scores) if per_episode else pd.Series(with_intervals(scores))
+
+
+def _description(
+    layers: list[Any],
+    episodes: int | Recording,
+    config: ConfigLike,
+    preset: str | None,
+    switch_cost: float | None,
+) -> Description:
+    """The env to test on: what was asked for, and otherwise what the bottom layer declares."""
+    own = layers[-1].description if layers else Description(config=resolve_config(None))
     if isinstance(episodes, Recording):
         if config is not None or preset is not None:
             raise ValueError("recorded episodes have their own config; pass no config or preset")
         config = episodes.config
-    elif own is not None and getattr(own.unwrapped, "trace", None) is not None:
+    elif own.trace is not None:
         raise ValueError(
             "the env plays a trace, but evaluate would score sampled episodes. To score on a "
             "trace, run `isac-gym compare --trace FILE`, or pass rows that training never saw as "
             "episodes=isac_gym.simulation.record_trace(rows, seed, config). For sampled episodes, "
             "pass episodes=isac_gym.held_out_episodes(50, config=config)"
         )
-    elif config is None and preset is None and own is not None:
-        config = own.get_wrapper_attr("config")
-    config = resolve_config(config, preset)
-    if switch_cost is not None:
-        switch_cost = check_switch_cost(switch_cost)
-    elif own is not None:
-        switch_cost = getattr(own.unwrapped, "switch_cost", None)
-    if own is not None:
-        _check_same_view(own, live_env(config, switch_cost), hasattr(policy, "predict"))
-    agent = _as_agent(policy)
-
-    def showing(played: Any) -> AbstractContextManager[Any]:
-        if own is None:
-            return nullcontext()
-        return patch.object(own.unwrapped, "outcome", played.outcome)
-
-    if not isinstance(episodes, Recording):
-        episodes = held_out_episodes(episodes, seed, config, workers=1)
-    held_out = EpisodeSet(episodes, switch_cost)
-    scores = held_out.score(play(agent, held_out, showing))
-    return pd.DataFrame(scores) if per_episode else pd.Series(with_intervals(scores))
+    elif config is None and preset is None:
+        config = own.config
+    return Description(
+        config=resolve_config(config, preset),
+        switch_cost=own.switch_cost if switch_cost is None else switch_cost,
+    )
 
 
 class _FunctionAgent:
@@ -99,14 +128,13 @@ class _FunctionAgent:
 
 
 class _NormalisingAgent:
-    """An SB3 model together with the `VecNormalize` that it was trained behind."""
+    """An SB3 model with the `VecNormalize` that it was trained behind, for an env without one."""
 
-    def __init__(self, model: Any) -> None:
-        self._model = model
+    def __init__(self, model: Any, normaliser: Any) -> None:
+        self._model, self._normaliser = model, normaliser
 
     def predict(self, observation: Any, **arguments: Any) -> tuple[Any, Any]:
-        seen = self._model.get_vec_normalize_env().normalize_obs(observation)
-        return self._model.predict(seen, **arguments)
+        return self._model.predict(self._normaliser.normalize_obs(observation), **arguments)
 
 
 def _as_agent(policy: Any) -> Any:
@@ -114,43 +142,31 @@ def _as_agent(policy: Any) -> Any:
         raise ValueError(
             f"policy must be a model or agent with `predict`, or a function; got {policy!r}"
         )
-    if hasattr(policy, "get_vec_normalize_env") and policy.get_vec_normalize_env():
-        return _NormalisingAgent(policy)
     return policy if hasattr(policy, "predict") else _FunctionAgent(policy)
 
 
-def _own_env(policy: Any) -> Any:
-    """The isac-gym env among a policy's attributes, if there is one."""
-    for value in getattr(policy, "__dict__", {}).values():
-        if isinstance(value, gym.Env) and value.has_wrapper_attr("outcome"):
-            return value
-        if hasattr(value, "get_attr") and hasattr(value, "num_envs"):
-            return _member_of(value)
-    return None
+def _held_layers(policy: Any) -> list[Any]:
+    """Those of the isac-gym env among a policy's attributes, if there is one. `env` comes first."""
+    attributes = getattr(policy, "__dict__", {})
+    for value in filter(is_env, (attributes.get("env"), *attributes.values())):
+        if _is_ours((layers := layers_of(value))[-1]):
+            return layers
+    return []
 
 
-def _member_of(vec_env: Any) -> Any:
-    if hasattr(vec_env, "envs"):
-        return vec_env.envs[0]
-    # Its members are in other processes, or batched: one like them will do.
-    switch_cost, trace = (
-        vec_env.get_attr(name)[0] if vec_env.has_attr(name) else None
-        for name in ("switch_cost", "trace")
-    )
-    return live_env(vec_env.get_attr("config")[0], switch_cost, trace)
+def _given_layers(env: Any) -> list[Any]:
+    if not is_env(env) or not _is_ours((layers := layers_of(env))[-1]):
+        raise ValueError(f"env must be an isac-gym environment, wrapped or not; got {env!r}")
+    return layers
 
 
-def _check_same_view(own: Any, played: Any, is_agent: bool) -> None:
-    """Refuse to score a policy on observations or actions that mean something else to it."""
-    require_same_waveforms(
-        "the policy", own.get_wrapper_attr("config").waveform_names, played.config
-    )
-    layer = own
-    while isinstance(layer, gym.Wrapper) and not isinstance(layer, _VIEWS):
-        layer = layer.env
-    other_shape = own.observation_space.shape != played.observation_space.shape
-    if is_agent and (other_shape or isinstance(layer, _VIEWS)):
+def _is_ours(bottom: Any) -> bool:
+    return isinstance(getattr(bottom, "description", None), Description)
+
+
+def _require_same_parts(own: Description, test: Description) -> None:
+    if own.parts != test.parts:
         raise ValueError(
-            f"the policy was built on {own}, whose observations or actions are not those of "
-            "the env evaluated; pass a function that converts them and calls the policy"
+            f"the policy's env observes {list(own.parts)}, and the env evaluated "
+            f"{list(test.parts)}; pass a function that converts them and calls the policy"
         )

@@ -1,4 +1,4 @@
-"""Entering Stable-Baselines3's own classes, such as `stable_baselines3:PPO`, as agents."""
+"""Entering the classes of SB3 and sb3-contrib, such as `stable_baselines3:PPO`, as agents."""
 
 import inspect
 from pathlib import Path
@@ -10,15 +10,15 @@ _WEIGHTS = "weights.npz"
 
 
 def is_inherited_from_sb3(agent: Any, method: str) -> bool:
-    return getattr(getattr(agent, method, None), "__module__", "").startswith("stable_baselines3.")
+    module = getattr(getattr(agent, method, None), "__module__", "")
+    return module.startswith(("stable_baselines3.", "sb3_contrib."))
 
 
 def build(agent_class: Any, env: Any, **options: Any) -> Any:
     """`agent_class(env, seed=...)`, except that SB3's constructors take the policy first."""
-    if is_inherited_from_sb3(agent_class, "predict") and (
-        "policy" in inspect.signature(agent_class).parameters
-    ):
-        return agent_class("MlpPolicy", env, device="cpu", **options)
+    policies = [name for name in getattr(agent_class, "policy_aliases", ()) if "Mlp" in name]
+    if policies and "policy" in inspect.signature(agent_class).parameters:
+        return agent_class(policies[0], env, device="cpu", **options)
     return agent_class(env, **options)
 
 

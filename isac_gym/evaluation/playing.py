@@ -1,8 +1,9 @@
 """Letting a policy choose its actions on recorded episodes."""
 
+import inspect
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
-from itertools import islice
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
 
@@ -11,15 +12,51 @@ import numpy as np
 
 from isac_gym.envs.switching import NO_WAVEFORM, with_waveform
 from isac_gym.evaluation.episode_set import Actions, EpisodeSet
+from isac_gym.evaluation.stage import Stage
 
 #: Makes the policy's own env describe the env being played, for a policy that consults it.
 Showing = Callable[[gym.Env[Any, Any]], AbstractContextManager[Any]]
 _TIMED_DECISIONS = 25
 
 
+@dataclass
+class Played:
+    """One episode."""
+
+    #: The actions that reached the cell, one an interval.
+    actions: list[Any]
+    #: What the outermost wrapper paid for each decision, and how long each took.
+    rewards: list[float] = field(default_factory=list)
+    seconds: list[float] = field(default_factory=list)
+
+
+def play_on(stage: Stage, policy: Any, showing: Showing = nullcontext) -> Iterator[Played]:
+    """Each episode in turn, one observation at a time, carrying the policy's state."""
+    masked = stage.member.has_wrapper_attr("action_masks") and (
+        "action_masks" in inspect.signature(policy.predict).parameters
+    )
+    for episode in range(len(stage.episodes.observations)):
+        with showing(stage.bare):
+            observation, state, ended = stage.reset(episode), None, False
+            played = Played(stage.actions)
+            while not ended:
+                given = {"state": state, "episode_start": np.array([not played.rewards])}
+                if masked:
+                    given["action_masks"] = stage.member.get_wrapper_attr("action_masks")()
+                start = perf_counter()
+                action, state = _predict(policy, observation, **given)
+                played.seconds.append(perf_counter() - start)
+                observation, reward, ended = stage.step(action)
+                played.rewards.append(reward)
+        yield played
+
+
 def play(policy: Any, episodes: EpisodeSet, showing: Showing) -> Actions:
-    """The policy's deterministic actions, (E, T)."""
-    if getattr(policy, "predicts_batches", False):
+    """The policy's deterministic actions without wrappers, (E, T)."""
+    # Inheriting the claim is not enough: a subclass, or a patched `predict`, may add memory.
+    own = {**vars(type(policy)), **getattr(policy, "__dict__", {})}
+    patched = "predict" in getattr(policy, "__dict__", ())
+    if "predicts_batches" in own and policy.predicts_batches and not patched:
         # A batch has no current interval, and the training env is closed to it as well.
         with showing(episodes.env()):
             return _play_in_batches(policy, episodes)
@@ -27,34 +64,18 @@ def play(policy: Any, episodes: EpisodeSet, showing: Showing) -> Actions:
 
 
 def play_in_order(policy: Any, episodes: EpisodeSet, showing: Showing) -> Actions:
-    """One observation at a time, which suits a policy with memory too."""
-    env = episodes.env()
-    with showing(env):
-        actions = [action for action, _ in _decisions(policy, env, len(episodes.observations))]
-    return np.reshape(actions, episodes.observations.shape[:2])
+    return np.array([each.actions for each in play_on(Stage(episodes), policy, showing)], np.intp)
 
 
 def decision_latency_s(policy: Any, episodes: EpisodeSet, showing: Showing) -> float:
     """The median time to decide on one observation."""
-    env = episodes.env()
-    with showing(env):
-        timed = islice(_decisions(policy, env, len(episodes.observations)), _TIMED_DECISIONS)
-        return float(np.median([seconds for _, seconds in timed]))
-
-
-def _decisions(policy: Any, env: gym.Env[Any, Any], episodes: int) -> Iterator[tuple[int, float]]:
-    for _ in range(episodes):
-        observation, _ = env.reset()
-        state, first, ended = None, True, False
-        while not ended:
-            start = perf_counter()
-            action, state = _predict(
-                policy, observation, state=state, episode_start=np.array([first])
-            )
-            seconds = perf_counter() - start
-            observation, _, _, ended, _ = env.step(action)
-            first = False
-            yield int(action), seconds
+    first = episodes.part(slice(_TIMED_DECISIONS), _TIMED_DECISIONS)
+    seconds: list[float] = []
+    for played in play_on(Stage(first), policy, showing):
+        seconds += played.seconds
+        if len(seconds) >= _TIMED_DECISIONS:
+            break
+    return float(np.median(seconds))
 
 
 def _play_in_batches(policy: Any, episodes: EpisodeSet) -> Actions:

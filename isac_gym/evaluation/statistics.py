@@ -26,8 +26,8 @@ def chosen(values: NDArray[Any], actions: ArrayLike) -> NDArray[Any]:
 
 
 def share_lost(best: Floats, earned: Floats) -> Floats:
-    """(best - earned) / best, and 0 where nothing could be earned."""
-    return (best - earned) / np.where(best > 0, best, 1.0)
+    """(best - earned) / best, and 0 where nothing could be earned. A cost counts by its size."""
+    return (best - earned) / np.where(best != 0, np.abs(best), 1.0)
 
 
 def regret(objectives: Floats, actions: ArrayLike) -> Floats:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.metadata import entry_points
 from types import SimpleNamespace
 
 import gymnasium as gym
@@ -9,6 +10,7 @@ import stable_baselines3 as sb3
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 import isac_gym
+from isac_agents import LinUCB
 from isac_baselines.rules import Fixed, Oracle
 from isac_gym.simulation import episode_seeds
 
@@ -78,15 +80,17 @@ def test_an_sb3_model_brings_its_config_switch_cost_and_normalisation(config, he
 
 
 def test_what_would_be_misjudged_is_refused(config, held_out):
-    wrapped = gym.wrappers.NormalizeObservation(make(config))
     for policy, message in [
-        (Fixed(wrapped), "observations or actions"),
         (Fixed(make(config.replace(waveforms=("sc", "ofdm")))), "chooses among"),
         (lambda observation: 5, "action must be an integer from 0 to 4"),
         (Fixed, "policy must be"),
     ]:
         with pytest.raises(ValueError, match=message):
             isac_gym.evaluate(policy, held_out)
+    with pytest.raises(ValueError, match="pass a function that converts"):
+        isac_gym.evaluate(Fixed(make(config)), held_out, switch_cost=0.2)
+    with pytest.raises(ValueError, match="env must be an isac-gym environment"):
+        isac_gym.evaluate(lambda observation: 0, held_out, env=gym.make("CartPole-v1"))
 
 
 @pytest.mark.parametrize("name", ["ISACWaveform-v0", "ISACWaveformSwitching-v0"])
@@ -102,11 +106,30 @@ def test_a_trace_env_is_scored_only_on_a_recording(config, held_out, name):
     assert score.utility == pytest.approx(unseen.objectives[:, :, 2].sum(axis=-1).mean())
 
 
-def test_a_trace_is_noticed_in_envs_that_are_out_of_reach(config, held_out):
+def test_a_trace_is_noticed_in_a_vector_env(config, held_out):
     envs = DummyVecEnv([lambda: make(config, trace=held_out.scenarios[0])])
-    remote = SimpleNamespace(num_envs=1, get_attr=envs.get_attr, has_attr=envs.has_attr)
     with pytest.raises(ValueError, match="plays a trace"):
-        isac_gym.evaluate(SimpleNamespace(env=remote, predict=None), 2)
+        isac_gym.evaluate(SimpleNamespace(env=envs, predict=None), 2)
+
+
+def test_a_subclass_does_not_inherit_the_claim_to_take_batches(config, held_out):
+    class Smoothed(LinUCB):
+        def predict(self, observation, state=None, episode_start=None, deterministic=False):
+            state = observation if state is None else 0.9 * state + 0.1 * observation[::-1]
+            return int(state.argmax()) % 5, state
+
+    agent = Smoothed(make(config))
+    plain = SimpleNamespace(predict=agent.predict)
+    assert isac_gym.evaluate(agent, held_out).equals(isac_gym.evaluate(plain, held_out))
+    patched = LinUCB(make(config))
+    patched.predict = agent.predict
+    assert isac_gym.evaluate(patched, held_out).equals(isac_gym.evaluate(plain, held_out))
+
+
+def test_every_shipped_agent_but_the_oracle_takes_batches():
+    classes = {point.name: point.load() for point in entry_points(group="isac_gym.agents")}
+    slow = [name for name, each in classes.items() if not vars(each).get("predicts_batches")]
+    assert slow == ["oracle"]
 
 
 def test_top1_inclusion_ignores_the_switch_cost(held_out):

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import gymnasium as gym
 import numpy as np
 import pytest
+from numpy.random import mtrand
 from typer.testing import CliRunner
 
 import isac_gym
@@ -58,6 +59,23 @@ def test_an_agent_that_overshoots_is_stopped_at_its_budget(held_out, agent):
 )
 def test_check_agent_passes_sound_agents(config, agent):
     assert isac_gym.check_agent(agent, steps=22, config=config) is None
+
+
+@pytest.mark.parametrize("name", ["RecurrentPPO", "QRDQN", "TRPO", "MaskablePPO"])
+def test_sb3_contribs_classes_train_save_and_reload(config, name):
+    pytest.importorskip("sb3_contrib")
+    assert isac_gym.check_agent(f"sb3_contrib:{name}", steps=10, config=config) is None
+
+
+def test_checking_an_agent_leaves_the_callers_generator_alone(config):
+    before = mtrand.get_state(legacy=False)
+    isac_gym.check_agent("stable_baselines3:A2C", steps=5, config=config)
+    np.testing.assert_equal(mtrand.get_state(legacy=False), before)
+
+
+def test_an_agent_is_told_what_its_env_is_but_not_what_was_recorded(held_out):
+    description = MeteredEnv(EpisodeSet(held_out, 0.3).env(), 0, 10).description
+    assert (description.switch_cost, description.recording) == (0.3, None)
 
 
 @pytest.mark.parametrize(
