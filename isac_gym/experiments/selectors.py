@@ -1,11 +1,14 @@
 """Trained selectors: what one looks like, and how it is stored."""
 
 import json
+import re
+import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.metadata import entry_points
+from importlib import import_module
+from importlib.metadata import entry_points, version
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -25,6 +28,7 @@ MAX_MODEL_BYTES = 2**31
 #: The name under which an agent saves its selector in a directory.
 AGENT_FILE = "selector.skops"
 Floats = NDArray[np.float64]
+_SKLEARN_VERSION = re.compile(rb'"_sklearn_version":[^}]*?"content": "\\"([\w.+]+)')
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,13 +112,19 @@ def load_selector(path: StrPath) -> Selector:
     path = _model_file(Path(path))
     classes = selector_classes()
     trusted = [name for each in classes.values() for name in each.stored_types]
-    with path.open("rb") as file, _damage_reported(path):
-        unpacked_bytes = sum(member.file_size for member in ZipFile(file).infolist())
+    # Before 1.9, scikit-learn stored a boosting model's loss under the bare module name `_loss`.
+    sys.modules.setdefault("_loss", import_module("sklearn._loss._loss"))
+    trusted.append("_loss.CyHalfBinomialLoss")
+    with path.open("rb") as file, _damage_reported(path), ZipFile(file) as archive:
+        unpacked_bytes = sum(member.file_size for member in archive.infolist())
         check_count("its unpacked size in bytes", unpacked_bytes, 0, MAX_MODEL_BYTES)
+        found = _SKLEARN_VERSION.search(archive.read("schema.json"))
+    saved_with = found[1].decode() if found else None
+    with _damage_reported(path, saved_with):
         content = skops.io.load(path, trusted=trusted)
-        version = content.get("format_version")
-    check_format_version(path, version, FORMAT_VERSION)
-    with _damage_reported(path):
+        format_version = content.get("format_version")
+    check_format_version(path, format_version, FORMAT_VERSION)
+    with _damage_reported(path, saved_with):
         kind = classes[check_choice("its selector", content["selector"], classes)]
         selector = kind(config_from_dict(json.loads(content["config"]))).restore(content["state"])
         trained_on = content["simulator_version"]
@@ -141,10 +151,15 @@ def _model_file(path: Path) -> Path:
 
 
 @contextmanager
-def _damage_reported(path: Path) -> Iterator[None]:
+def _damage_reported(path: Path, saved_with: str | None = None) -> Iterator[None]:
     # A wrong file can fail anywhere in zipfile, zlib, json, skops or the selector.
     try:
         yield
     except Exception as error:
         cause = str(error).partition("\n")[0]
+        if saved_with not in (None, installed := version("scikit-learn")):
+            raise ValueError(
+                f"{path} was saved with scikit-learn {saved_with}, and does not open with "
+                f"{installed}; install scikit-learn=={saved_with}, or train it again ({cause})"
+            ) from error
         raise ValueError(f"{path} is damaged, or not an isac-gym selector: {cause}") from error
