@@ -5,6 +5,7 @@ from typing import Any
 
 import gymnasium
 
+from isac_gym.action import Action
 from isac_gym.cell import Cell
 from isac_gym.config import Calibration, Config, Grid, Ranges, Term
 from isac_gym.config.serial import resolve_config
@@ -34,6 +35,7 @@ __all__ = [
     "OFDM",
     "OTFS",
     "SC",
+    "Action",
     "Calibration",
     "Cell",
     "Config",

@@ -1,7 +1,6 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import data_equivalence
 
 import isac_gym
 from isac_gym import Config
@@ -31,13 +30,31 @@ def assert_same():
 
 
 @pytest.fixture(scope="session")
-def assert_same_play():
+def assert_identical():
+    """Nested data agrees in type, shape and value. NaN equals NaN."""
+
+    def check(ours, theirs):
+        assert type(ours) is type(theirs)
+        if isinstance(ours, dict):
+            assert ours.keys() == theirs.keys()
+            ours, theirs = list(ours.values()), [theirs[key] for key in ours]
+        if isinstance(ours, list | tuple) or getattr(ours, "dtype", None) == np.object_:
+            for pair in zip(ours, theirs, strict=True):
+                check(*pair)
+        else:
+            np.testing.assert_array_equal(ours, theirs, strict=True)
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def assert_same_play(assert_identical):
     """Two envs, single or vector, return the same bits for the same actions, across resets."""
 
     def check(ours, theirs, steps, seed=5):
         def same(call):
             result, expected = call(ours), call(theirs)
-            assert data_equivalence(result, expected, exact=True), (result, expected)
+            assert_identical(result, expected)
             return result
 
         same(lambda env: env.reset(seed=seed))

@@ -1,108 +1,109 @@
-"""What every single environment shares, wherever its outcomes come from."""
+"""Gymnasium's single-env interface, around any rules and any radio."""
 
-from abc import ABC, abstractmethod
+import sys
+from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
-from numpy.typing import NDArray
+from gymnasium.envs.registration import EnvSpec
 
-from isac_gym.checks import check_choice, check_count
-from isac_gym.config import Config
+from isac_gym.envs.arguments import check_reset_seed, is_entry_point, time_limit_given_to
+from isac_gym.envs.declared import Declared
 from isac_gym.envs.description import Description
-from isac_gym.scenario import HIGHEST, LOWEST, to_observation
+from isac_gym.envs.radio import Observation, Options, Radio
+from isac_gym.envs.rules import Info, WaveformRules
 from isac_gym.simulation.outcome import Outcome
-
-Floats = NDArray[np.float64]
-Observation = NDArray[np.float32]
+from isac_gym.viz.render import RENDER_FPS, RENDER_MODES, Renderer
 
 
-def declare_spaces(env: Any, config: Config, reward: str) -> tuple[gym.Space[Any], gym.Space[Any]]:
-    """Give `env` its `config` and reward form. Returns one cell's observation and action space."""
-    env.config = config
-    env.description = Description(config=config, reward=reward)
-    env.vector_reward = check_choice("reward", reward, ("scalar", "vector")) == "vector"
-    # A scalar env must not have these: morl-baselines would train on a broadcast scalar.
-    if env.vector_reward:
-        env.reward_space = gym.spaces.Box(0.0, 1.0, (3,), np.float64)
-        env.reward_dim = 3
-    observations = gym.spaces.Box(to_observation(LOWEST), to_observation(HIGHEST))
-    return observations, gym.spaces.Discrete(len(config.waveforms))
+class RadioEnv(Declared, gym.Env[Observation, Any]):
+    """The radio supplies the intervals, and the rules say what is earned and observed in them."""
 
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
-def check_reset_seed(seed: Any) -> int | None:
-    return None if seed is None else check_count("seed", seed, 0, 2**128)
+    def __init__(
+        self,
+        description: Description,
+        rules: WaveformRules,
+        radio: Radio,
+        render_mode: str | None = None,
+    ) -> None:
+        self._declare(description)
+        self._rules, self._radio = rules, radio
+        self.observation_space, self.action_space = rules.observation_space, rules.action_space
+        self._vector_reward = description.reward == "vector"
+        self._started = False
+        self._spec: EnvSpec | None = None
+        if description.recording is not None:
+            self.metadata, render_mode = {"render_modes": []}, None
+        self._renderer = None if render_mode is None else Renderer(render_mode)
+        self.render_mode = render_mode
+        #: What a picture shows of the last step.
+        self._played: dict[str, Any] = {}
 
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
 
-def refuse_options(options: dict[str, Any]) -> dict[str, Any]:
-    if options:
-        raise ValueError(f"this environment takes no reset options; got {list(options)}")
-    return options
-
-
-class WaveformEnv(gym.Env[Observation, Any], ABC):
-    """Checks, rewards and `info`. A subclass supplies the intervals."""
-
-    config: Config
-    description: Description
-    vector_reward: bool
-    #: z of the interval about to be played, and the same as an observation. None before `reset`.
-    _scenario: Any = None
-    _observation: Any = None
-
-    def __init__(self, config: Config, reward: str) -> None:
-        self.observation_space, self.action_space = declare_spaces(self, config, reward)
-        self._metric_names = config.metric_names
-        self._last_action = len(config.waveforms) - 1
-
-    @abstractmethod
-    def _start(self, seed: int | None, options: dict[str, Any]) -> None:
-        """Begin an episode: set `_scenario` and `_observation`. `reset` has checked `options`."""
-
-    @abstractmethod
-    def _play(self, action: int) -> tuple[Floats, Floats]:
-        """One waveform's metrics (M,) and scores (3,) in this interval."""
-
-    @abstractmethod
-    def _play_all(self) -> tuple[Floats, Floats]:
-        """Every waveform's metrics (K, M) and scores (K, 3) in this interval."""
-
-    @abstractmethod
-    def _advance(self) -> bool:
-        """Move `_scenario` and `_observation` on. True if the episode has ended."""
-
-    def _checked_options(self, options: dict[str, Any]) -> dict[str, Any]:
-        """Validate `reset`'s options before anything changes."""
-        return refuse_options(options)
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        """`gym.make` sets this: the env takes on its time limit, and the spec holds the horizon."""
+        if spec is not None and is_entry_point(type(self), spec):
+            if (limit := time_limit_given_to(sys._getframe(1), spec)) is not None:
+                self._description = replace(self.description, max_episode_steps=limit)
+                self._radio.episode_steps = limit
+                spec.kwargs.pop("episode_steps", None)
+            spec = replace(spec, max_episode_steps=self.description.episode_steps)
+        self._spec = spec
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
-        options = self._checked_options(options or {})
-        seed = check_reset_seed(seed)
-        super().reset(seed=seed)
-        self._start(seed, options)
-        return self._observation.copy(), {"scenario": self._scenario.copy()}
+        self, *, seed: int | None = None, options: Options | None = None
+    ) -> tuple[Observation, Info]:
+        options = self._radio.checked_options(options or {})
+        super().reset(seed=check_reset_seed(seed))
+        self._radio.start(self.np_random, seed is not None, options)
+        self._started, self._state, self._played = True, self._rules.first_state, {}
+        if self.render_mode == "human":
+            self.render()
+        info = self._rules.first_info() | {"scenario": self._radio.scenario.copy()}
+        return self._rules.observe(self._state, self._radio), info
 
-    def step(self, action: Any) -> tuple[Observation, Any, bool, bool, dict[str, Any]]:
-        self._require_reset("step")
-        if type(action) is not int or not 0 <= action <= self._last_action:
-            action = check_count("action", action, 0, self._last_action)
-        metrics, scores = self._play(action)
-        objectives = scores * self._scenario[:3]
-        info: dict[str, Any] = dict(zip(self._metric_names, metrics.tolist(), strict=True))
-        info["vector_reward"] = objectives
-        truncated = self._advance()
-        info["scenario"] = self._scenario.copy()
+    def step(self, action: Any) -> tuple[Observation, Any, bool, bool, Info]:
+        if not self._started:
+            raise gym.error.ResetNeeded("call reset() before step()")
+        rules, radio = self._rules, self._radio
+        action = rules.action(action)
+        objectives, info, self._state = rules.transition(self._state, action, radio)
+        info["scenario"] = radio.scenario.copy()
+        if self.render_mode is not None:
+            name = rules.waveform_names[action.waveform]
+            self._played = {"waveform": name, "objectives": objectives.copy()}
+            if self.render_mode == "human":
+                self.render()
         sensing, communication, joint = objectives.tolist()
-        reward = objectives.copy() if self.vector_reward else sensing + communication + joint
-        return self._observation.copy(), reward, False, truncated, info
+        reward = objectives.copy() if self._vector_reward else sensing + communication + joint
+        truncated = radio.steps >= radio.episode_steps
+        return rules.observe(self._state, radio), reward, False, truncated, info
 
     def outcome(self) -> Outcome:
-        """How every waveform would do in the interval about to be played. Changes nothing."""
+        """What `step` would pay for every waveform in the coming interval. Changes nothing."""
         self._require_reset("outcome")
-        return Outcome.from_scores(self.config, self._scenario, *self._play_all())
+        return self._rules.outcome(self._state, self._radio.outcome())
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            gym.logger.warn(f"render() needs a live env with a render_mode of {RENDER_MODES}")
+            return None
+        self._require_reset("render")
+        if self._renderer is None or self._renderer.mode != self.render_mode.lower():
+            self.close()
+            self._renderer = Renderer(self.render_mode)
+        return self._renderer.render(replace(self._radio.view(), **self._played))
+
+    def close(self) -> None:
+        if self._renderer is not None:
+            self._renderer.close()
 
     def _require_reset(self, call: str) -> None:
-        if self._scenario is None:
+        if not self._started:
             raise gym.error.ResetNeeded(f"call reset() before {call}()")

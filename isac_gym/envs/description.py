@@ -94,4 +94,4 @@ class Description:
             kind, arguments = ReplayEnv, {"recording": new.recording, "shuffle": new.shuffle}
         if new.switch_cost is not None:
             kind, arguments["switch_cost"] = SwitchingEnv, new.switch_cost
-        return kind(reward=new.reward, **arguments)
+        return kind(reward=new.reward, max_episode_steps=new.max_episode_steps, **arguments)

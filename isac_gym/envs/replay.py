@@ -2,32 +2,52 @@
 
 import os
 import warnings
-from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from isac_gym.action import Action
 from isac_gym.checks import check_choice, check_count
-from isac_gym.envs.base import Floats, WaveformEnv
+from isac_gym.envs.arguments import check_keywords
+from isac_gym.envs.base import RadioEnv
+from isac_gym.envs.description import Description
+from isac_gym.envs.radio import Floats, Options, Radio
+from isac_gym.envs.rules import WaveformRules
 from isac_gym.envs.storage import load_recording
 from isac_gym.files import StrPath
-from isac_gym.simulation.outcome import Recording
+from isac_gym.simulation.outcome import Outcome, Recording
+
+_ENDED = "the recorded episode has ended: call reset()"
 
 
 class RecordingRepeats(UserWarning):
     """A replay has run through its recording, and now plays episodes again."""
 
 
-def as_recording(recording: Recording | StrPath | None) -> Recording:
-    if isinstance(recording, Recording):
-        return recording
-    if not isinstance(recording, str | os.PathLike):
+def describe_replay(
+    recording: Recording | StrPath | None = None,
+    *,
+    shuffle: bool = False,
+    reward: str = "scalar",
+    max_episode_steps: int | None = None,
+    **unknown: Any,
+) -> Description:
+    check_keywords(unknown, ("recording", "shuffle"))
+    if isinstance(recording, str | os.PathLike):
+        recording = load_recording(recording)
+    if not isinstance(recording, Recording):
         raise ValueError(
             f"recording must be a Recording or a file from `isac-gym dataset`; got {recording!r}"
         )
-    return load_recording(recording)
+    return Description(
+        config=recording.config,
+        reward=reward,
+        recording=recording,
+        shuffle=shuffle,
+        max_episode_steps=max_episode_steps,
+    )
 
 
 def episode_order(count: int, shuffle: bool, rng: np.random.Generator) -> NDArray[np.int64]:
@@ -44,7 +64,68 @@ def warn_of_repeats(recording: Recording) -> None:
     )
 
 
-class ReplayEnv(WaveformEnv):
+def recorded_outcome(recording: Recording, episode: int, step: int) -> Outcome:
+    if step == recording.metrics.shape[1]:
+        raise gym.error.ResetNeeded(_ENDED)
+    arrays = recording.scenarios, recording.metrics, recording.scores
+    return Outcome.from_scores(recording.config, *(array[episode, step] for array in arrays))
+
+
+class RecordedRadio(Radio):
+    def __init__(self, description: Description) -> None:
+        super().__init__(description)
+        assert description.recording is not None
+        self._recording, self._shuffle = description.recording, description.shuffle
+        self._episodes, self._length = self._recording.scores.shape[:2]
+        self._started = 0
+        self._warned = False
+
+    def checked_options(self, options: Options) -> Options:
+        for name, episode in options.items():
+            check_choice("a reset option", name, ["episode"])
+            options = {"episode": check_count("episode", episode, 0, self._episodes - 1)}
+        return options
+
+    def start(self, generator: np.random.Generator, seeded: bool, options: Options) -> None:
+        if seeded or not self._started:
+            self._order = episode_order(self._episodes, self._shuffle, generator)
+            self._started = 0
+        if options:
+            self._order = np.roll(self._order, -np.argmax(self._order == options["episode"]))
+            self._started = 0
+        self._episode = episode = int(self._order[self._started % self._episodes])
+        self._started += 1
+        recording = self._recording
+        self._metrics, self._scores = recording.metrics[episode], recording.scores[episode]
+        self._scenarios = recording.scenarios[episode]
+        self._observations = recording.observations[episode]
+        self.steps, self.scenario, self.observation = 0, self._scenarios[0], self._observations[0]
+
+    def play(self, action: Action) -> tuple[list[float], Floats]:
+        step = self.steps
+        if step == self._length:
+            raise gym.error.ResetNeeded(_ENDED)
+        # Not in `start`: training that uses up the recording exactly ends with one more reset.
+        if self._started > self._episodes:
+            self._warn_once()
+        position: Any = step, action.waveform
+        self.steps = step = step + 1
+        self.scenario, self.observation = self._scenarios[step], self._observations[step]
+        return self._metrics[position].tolist(), self._scores[position]
+
+    def outcome(self) -> Outcome:
+        outcome = recorded_outcome(self._recording, self._episode, self.steps)
+        if self._started > self._episodes:
+            self._warn_once()
+        return outcome
+
+    def _warn_once(self) -> None:
+        if not self._warned:
+            warn_of_repeats(self._recording)
+            self._warned = True
+
+
+class ReplayEnv(RadioEnv):
     """Plays a `recording` (a `Recording` or its file) exactly as the live env played it.
 
     `reset()` starts the next episode. `reset(seed=...)` rewinds to the first, whatever the seed, so
@@ -54,60 +135,14 @@ class ReplayEnv(WaveformEnv):
     `render_mode` has no effect.
     """
 
+    metadata = {"render_modes": []}  # noqa: RUF012
+
     def __init__(
         self,
         recording: Recording | StrPath | None = None,
         *,
-        reward: str = "scalar",
-        shuffle: bool = False,
         render_mode: str | None = None,
+        **arguments: Any,
     ) -> None:
-        self.recording = as_recording(recording)
-        super().__init__(self.recording.config, reward)
-        self.description = replace(self.description, recording=self.recording, shuffle=shuffle)
-        self._scores = self.recording.scores
-        self._episodes, self._steps = self.recording.metrics.shape[:2]
-        self._shuffle = shuffle
-        self._started = 0
-        self._warned = False
-
-    def _checked_options(self, options: dict[str, Any]) -> dict[str, Any]:
-        for name, episode in options.items():
-            check_choice("a reset option", name, ["episode"])
-            options = {"episode": check_count("episode", episode, 0, self._episodes - 1)}
-        return options
-
-    def _start(self, seed: int | None, options: dict[str, Any]) -> None:
-        if seed is not None or not self._started:
-            self._order = episode_order(self._episodes, self._shuffle, self.np_random)
-            self._started = 0
-        if options:
-            self._order = np.roll(self._order, -np.argmax(self._order == options["episode"]))
-            self._started = 0
-        self._episode = int(self._order[self._started % self._episodes])
-        self._started += 1
-        self._step = -1
-        self._advance()
-
-    def _play(self, action: int) -> tuple[Floats, Floats]:
-        position = *self._position(), action
-        return self.recording.metrics[position], self._scores[position]
-
-    def _play_all(self) -> tuple[Floats, Floats]:
-        position = self._position()
-        return self.recording.metrics[position], self._scores[position]
-
-    def _position(self) -> tuple[int, int]:
-        if self._step == self._steps:
-            raise gym.error.ResetNeeded("the recorded episode has ended: call reset()")
-        # Not in `reset`: training that uses up the recording exactly ends with one more reset.
-        if self._started > self._episodes and not self._warned:
-            warn_of_repeats(self.recording)
-            self._warned = True
-        return self._episode, self._step
-
-    def _advance(self) -> bool:
-        self._step += 1
-        self._scenario = self.recording.scenarios[self._episode, self._step]
-        self._observation = self.recording.observations[self._episode, self._step]
-        return self._step == self._steps
+        replay = describe_replay(recording, **arguments)
+        super().__init__(replay, WaveformRules(replay), RecordedRadio(replay))

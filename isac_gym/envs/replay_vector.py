@@ -1,18 +1,70 @@
 """Many replays of one recording, stepped together as arrays."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from isac_gym.envs.base import Floats, Observation
-from isac_gym.envs.replay import as_recording, episode_order, warn_of_repeats
-from isac_gym.envs.vector_base import Mask, WaveformVectorEnv
+from isac_gym.action import Action
+from isac_gym.envs.description import Description
+from isac_gym.envs.radio import Floats, Mask, Options, Radios
+from isac_gym.envs.replay import describe_replay, episode_order, recorded_outcome, warn_of_repeats
+from isac_gym.envs.rules import WaveformRules
+from isac_gym.envs.vector_base import RadioVectorEnv, check_num_envs
 from isac_gym.files import StrPath
-from isac_gym.simulation.outcome import Recording
+from isac_gym.simulation.outcome import Outcome, Recording
 
 
-class ReplayVectorEnv(WaveformVectorEnv):
+class RecordedRadios(Radios):
+    def __init__(self, description: Description, count: int) -> None:
+        super().__init__(description)
+        assert description.recording is not None
+        self._recording, self._shuffle = description.recording, description.shuffle
+        self._episodes = len(self._recording.scores)
+        self._order = episode_order(self._episodes, self._shuffle, np.random.default_rng())
+        self._count = count = check_num_envs(count)
+        #: Each cell's place in the order. The first episode adds `count` to it.
+        self._place = np.arange(-count, 0)
+        self._episode, self.steps = np.zeros(count, np.int64), np.zeros(count, np.int64)
+        self._warned = False
+
+    def start(
+        self,
+        chosen: Mask,
+        generator_of: Callable[[int], np.random.Generator],
+        seeded: list[int],
+        options: Options,
+    ) -> None:
+        for cell in seeded:
+            self._place[cell] = cell - self._count
+            if cell == 0:
+                self._order = episode_order(self._episodes, self._shuffle, generator_of(0))
+        self._place[chosen] += self._count
+        self._episode[chosen] = self._order[self._place[chosen] % self._episodes]
+        self.steps[chosen] = 0
+        self._look()
+
+    def play(self, action: Action) -> tuple[Floats, Floats]:
+        recording, playing = self._recording, self.steps < self.episode_steps
+        if not self._warned and ((self._place >= self._episodes) & playing).any():
+            warn_of_repeats(recording)
+            self._warned = True
+        # A cell that is about to restart may stand one past its episode's end.
+        position: Any = self._episode, self.steps * playing, action.waveform
+        self.steps += playing
+        self._look()
+        return recording.metrics[position].T.copy(), recording.scores[position]
+
+    def _look(self) -> None:
+        position = self._episode, self.steps
+        self.scenario = self._recording.scenarios[position]
+        self.observation = self._recording.observations[position]
+
+    def outcome(self, cell: int) -> Outcome:
+        return recorded_outcome(self._recording, self._episode[cell], self.steps[cell])
+
+
+class ReplayVectorEnv(RadioVectorEnv):
     """`num_envs` replays that deal one order of episodes among them, so that none plays another's.
 
     Env i plays the order's episodes i, i + `num_envs`, and so on. A seed rewinds an env to its
@@ -24,41 +76,8 @@ class ReplayVectorEnv(WaveformVectorEnv):
         num_envs: int = 1,
         recording: Recording | StrPath | None = None,
         *,
-        reward: str = "scalar",
-        shuffle: bool = False,
+        render_mode: str | None = None,
+        **arguments: Any,
     ) -> None:
-        self.recording = as_recording(recording)
-        super().__init__(num_envs, self.recording.config, reward)
-        self.description = replace(self.description, recording=self.recording, shuffle=shuffle)
-        self._scores = self.recording.scores
-        self._episodes, self._steps = self.recording.metrics.shape[:2]
-        self._shuffle = shuffle
-        self._order = episode_order(self._episodes, shuffle, np.random.default_rng())
-        #: Each env's place in the order. The first episode adds `num_envs` to it.
-        self._place = np.arange(-self.num_envs, 0)
-        self._episode = np.zeros(self.num_envs, np.intp)
-        self._step = np.zeros(self.num_envs, np.intp)
-        self._warned = False
-
-    def _seed(self, index: int, seed: int) -> None:
-        self._place[index] = index - self.num_envs
-        if index == 0:
-            self._order = episode_order(self._episodes, self._shuffle, np.random.default_rng(seed))
-
-    def _start(self, chosen: Mask, options: dict[str, object]) -> None:
-        self._place[chosen] += self.num_envs
-        self._episode[chosen] = self._order[self._place[chosen] % self._episodes]
-        self._step[chosen] = 0
-
-    def _play(self, actions: NDArray[np.int64], playing: Mask) -> tuple[Floats, Floats, Mask]:
-        if not self._warned and ((self._place >= self._episodes) & playing).any():
-            warn_of_repeats(self.recording)
-            self._warned = True
-        # An env that is about to restart stands one past its episode's end.
-        position = self._episode, self._step * playing, actions
-        self._step += playing
-        return self.recording.metrics[position], self._scores[position], self._step == self._steps
-
-    def _observe(self) -> tuple[Floats, Observation]:
-        position = self._episode, self._step
-        return self.recording.scenarios[position], self.recording.observations[position]
+        replay = describe_replay(recording, **arguments)
+        super().__init__(replay, WaveformRules(replay), RecordedRadios(replay, num_envs))

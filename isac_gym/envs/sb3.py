@@ -5,6 +5,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.vector import VectorWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 
@@ -12,7 +13,7 @@ class SB3VecEnv(VecEnv):
     """Adapts `gym.make_vec(id, num_envs)`, with scalar rewards and the default autoreset mode.
 
     As SB3 expects, an env that ends is reset in the same step, and its info gains
-    `terminal_observation`. Attributes and methods are those of the one vector env.
+    `terminal_observation`. Attributes and methods are a vector wrapper's, or else each env's.
     """
 
     def __init__(self, env: gym.vector.VectorEnv) -> None:
@@ -44,7 +45,9 @@ class SB3VecEnv(VecEnv):
         dones = terminated | truncated
         if dones.any():
             last = observations
-            observations, info = self.env.reset(options={"reset_mask": dones.copy()})
+            # Several of Gymnasium's vector wrappers mishandle a mask, so use one only if needed.
+            options = None if dones.all() else {"reset_mask": dones.copy()}
+            observations, info = self.env.reset(options=options)
             reset_infos = self._by_env(info)
             for index in np.flatnonzero(dones):
                 infos[index]["terminal_observation"] = last[index]
@@ -55,39 +58,60 @@ class SB3VecEnv(VecEnv):
         self.env.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self._holder(attr_name), attr_name) for _ in self._get_indices(indices)]
+        if wrapper := self._wrapper_with(attr_name):
+            values = [getattr(wrapper, attr_name)] * self.num_envs
+        else:
+            values = self._bare.call("get_wrapper_attr", attr_name)
+        return [values[index] for index in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._require_all(indices)
-        setattr(self._holder(attr_name), attr_name, value)
+        if wrapper := self._wrapper_with(attr_name):
+            setattr(wrapper, attr_name, value)
+        else:
+            self._bare.set_attr(attr_name, [value] * self.num_envs)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
         self._require_all(indices)
-        return [getattr(self._holder(method_name), method_name)(*args, **kwargs)] * self.num_envs
+        if wrapper := self._wrapper_with(method_name):
+            results = [getattr(wrapper, method_name)(*args, **kwargs)] * self.num_envs
+        else:
+            results = self._bare.call(method_name, *args, **kwargs)
+        return [results[index] for index in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
-    def _holder(self, name: str) -> Any:
+    @property
+    def _bare(self) -> Any:
+        return self.env.unwrapped
+
+    def _wrapper_with(self, name: str) -> Any:
+        """The outermost wrapper that adds this attribute to those of every vector wrapper."""
         env = self.env
-        while not hasattr(env, name) and isinstance(env, gym.vector.VectorWrapper):
+        while isinstance(env, VectorWrapper) and not hasattr(VectorWrapper, name):
+            if hasattr(env, name):
+                return env
             env = env.env
-        return env
+        return None
 
     def _require_all(self, indices: VecEnvIndices) -> None:
         if set(self._get_indices(indices)) != set(range(self.num_envs)):
             raise ValueError("the envs of one vector env cannot be changed or called separately")
 
-    def _by_env(self, info: dict[str, Any]) -> list[dict[str, Any]]:
+    def _by_env(self, info: dict[str, Any], outer_mask: Any = None) -> list[dict[str, Any]]:
+        """A key with no mask of its own, as in episode statistics, has its parent's."""
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        outer_mask = np.ones(self.num_envs, np.bool_) if outer_mask is None else outer_mask
         for key, values in info.items():
             if not key.startswith("_"):
+                mask = info.get(f"_{key}", outer_mask)
                 if isinstance(values, dict):
-                    split: Any = self._by_env(values)
+                    split: Any = self._by_env(values, mask)
                 else:
                     split = values.tolist() if values.ndim == 1 else values
-                for index in np.flatnonzero(info[f"_{key}"]).tolist():
+                for index in np.flatnonzero(mask).tolist():
                     infos[index][key] = split[index]
         return infos

@@ -7,16 +7,17 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from isac_gym.envs.base import Observation, declare_spaces
-from isac_gym.envs.description import check_switch_cost
-from isac_gym.envs.replay import ReplayEnv
-from isac_gym.envs.single import ISACWaveformEnv
+from isac_gym.action import Action
+from isac_gym.envs.base import RadioEnv
+from isac_gym.envs.description import Description, check_switch_cost
+from isac_gym.envs.radio import Floats, Observation, Radio, Radios
+from isac_gym.envs.replay import RecordedRadio, describe_replay
+from isac_gym.envs.rules import NO_WAVEFORM, Info, WaveformRules
+from isac_gym.envs.single import LiveRadio, describe_live
 from isac_gym.objectives import pareto_mask
 from isac_gym.simulation.outcome import Outcome
 
 DEFAULT_SWITCH_COST = 0.2
-#: The waveform in use before an episode's first step.
-NO_WAVEFORM = -1
 
 
 def is_switch(in_use: Any, action: Any) -> Any:
@@ -34,12 +35,46 @@ def with_waveform(observation: ArrayLike, in_use: ArrayLike, count: int) -> NDAr
     return np.concatenate([observation, one_hot], axis=-1, dtype=np.float32)
 
 
-def space_with_waveform(space: Any, count: int) -> gym.Space[Any]:
-    low = np.pad(space.low, (0, count))
-    return gym.spaces.Box(low, np.pad(space.high, (0, count), constant_values=1))
+def describe_switching(*, switch_cost: float = DEFAULT_SWITCH_COST, **base: Any) -> Description:
+    switch_cost = check_switch_cost(switch_cost)
+    free = describe_replay(**base) if "recording" in base else describe_live(**base)
+    return replace(free, switch_cost=switch_cost)
 
 
-class SwitchingEnv(gym.Env[Observation, Any]):
+class SwitchingRules(WaveformRules):
+    def __init__(self, description: Description) -> None:
+        super().__init__(description)
+        self._cost = check_switch_cost(description.switch_cost)
+        self._epsilon = description.config.epsilon
+        self._count = count = len(self.waveform_names)
+        low, high = self.observation_space.low, self.observation_space.high
+        self.observation_space = gym.spaces.Box(
+            np.pad(low, (0, count)), np.pad(high, (0, count), constant_values=1)
+        )
+
+    def transition(
+        self, state: Any, action: Action, radio: Radio | Radios
+    ) -> tuple[Floats, Info, Any]:
+        objectives, info, in_use = super().transition(state, action, radio)
+        info["switched"] = is_switch(state, in_use)
+        by_objective = objectives.T  # A view, so `info` has the cost too.
+        by_objective *= paid_share(state, in_use, self._cost)
+        return objectives, info, in_use
+
+    def first_info(self) -> Info:
+        return super().first_info() | {"switched": False}
+
+    def observe(self, state: Any, radio: Radio | Radios) -> Observation:
+        return with_waveform(radio.observation, state, self._count)
+
+    def outcome(self, state: Any, simulated: Outcome) -> Outcome:
+        share = paid_share(state, np.arange(self._count), self._cost)[:, None]
+        objectives, scores = simulated.objectives * share, simulated.scores * share
+        pareto = pareto_mask(objectives, self._epsilon)
+        return replace(simulated, objectives=objectives, pareto=pareto, scores=scores)
+
+
+class SwitchingEnv(RadioEnv):
     """The base env, where a change of waveform blanks `switch_cost` of the interval.
 
     That step's J, and so its reward, is scaled by 1 - `switch_cost`. Its metrics describe the part
@@ -50,51 +85,7 @@ class SwitchingEnv(gym.Env[Observation, Any]):
     It is an env rather than a wrapper so that `env.unwrapped.outcome()` includes the cost.
     """
 
-    metadata = ISACWaveformEnv.metadata
-
-    def __init__(
-        self, *, switch_cost: float = DEFAULT_SWITCH_COST, reward: str = "scalar", **base: Any
-    ) -> None:
-        self.switch_cost = check_switch_cost(switch_cost)
-        kind = ReplayEnv if "recording" in base else ISACWaveformEnv
-        self.base = kind(reward=reward, **base)
-        self.metadata, self.render_mode = self.base.metadata, self.base.render_mode
-        self.config = self.base.config
-        self.trace = getattr(self.base, "trace", None)
-        self._count = len(self.config.waveforms)
-        observations, self.action_space = declare_spaces(self, self.config, reward)
-        self.description = replace(self.base.description, switch_cost=self.switch_cost)
-        self.observation_space = space_with_waveform(observations, self._count)
-        self._in_use = NO_WAVEFORM
-
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
-        observation, info = self.base.reset(seed=seed, options=options)
-        self._np_random, self._np_random_seed = self.base.np_random, self.base.np_random_seed
-        self._in_use = NO_WAVEFORM
-        return with_waveform(observation, self._in_use, self._count), info
-
-    def step(self, action: Any) -> tuple[Observation, Any, bool, bool, dict[str, Any]]:
-        observation, _, terminated, truncated, info = self.base.step(action)
-        action = int(action)
-        info["switched"] = is_switch(self._in_use, action)
-        objectives = info["vector_reward"]
-        objectives *= paid_share(self._in_use, action, self.switch_cost)
-        reward = objectives.copy() if self.base.vector_reward else float(objectives.sum())
-        self._in_use = action
-        return with_waveform(observation, action, self._count), reward, terminated, truncated, info
-
-    def outcome(self) -> Outcome:
-        """What `step` would pay for each waveform, after the cost. Changes nothing."""
-        free = self.base.outcome()
-        share = paid_share(self._in_use, np.arange(self._count), self.switch_cost)[:, None]
-        objectives = free.objectives * share
-        pareto = pareto_mask(objectives, self.config.epsilon)
-        return replace(free, objectives=objectives, pareto=pareto, scores=free.scores * share)
-
-    def render(self) -> Any:
-        return self.base.render()
-
-    def close(self) -> None:
-        self.base.close()
+    def __init__(self, *, render_mode: str | None = None, **arguments: Any) -> None:
+        switching = describe_switching(**arguments)
+        radio = LiveRadio if switching.recording is None else RecordedRadio
+        super().__init__(switching, SwitchingRules(switching), radio(switching), render_mode)

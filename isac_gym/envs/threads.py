@@ -27,14 +27,21 @@ def _pool(process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS, "isac-gym")
 
 
-def on_threads(work: Callable[[], None], threads: int) -> None:
-    """Call `work` on this thread and `threads - 1` others, and wait for them all.
+def on_threads(work: Callable[[int], None], items: list[int], threads: int) -> None:
+    """Call `work` on each item, on this thread and up to `threads - 1` others, and wait.
 
-    Idle threads sleep, so they take nothing from torch between steps.
+    The threads take items from one queue, since these differ in cost. Idle threads sleep, so they
+    take nothing from torch between steps.
     """
-    others = [_pool(os.getpid()).submit(work) for _ in range(threads - 1)]
+    queue = iter(items)
+
+    def drain() -> None:
+        for item in queue:
+            work(item)
+
+    others = [_pool(os.getpid()).submit(drain) for _ in range(min(threads, len(items)) - 1)]
     try:
-        work()
+        drain()
     finally:
         for other in others:
             other.result()

@@ -1,85 +1,114 @@
 """Many live cells, stepped together on all cores."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from isac_gym.action import Action
 from isac_gym.cell import Cells
 from isac_gym.checks import check_count
-from isac_gym.config import Config
-from isac_gym.config.serial import resolve_config
-from isac_gym.envs.base import Floats
-from isac_gym.envs.single import checked_start
+from isac_gym.config.serial import ConfigLike
+from isac_gym.envs.description import Description
+from isac_gym.envs.radio import Floats, Mask, Options, Radios
+from isac_gym.envs.rules import WaveformRules
+from isac_gym.envs.single import checked_start, describe_live
 from isac_gym.envs.threads import MAX_THREADS, default_threads, on_threads
-from isac_gym.envs.vector_base import Mask, WaveformVectorEnv
+from isac_gym.envs.vector_base import RadioVectorEnv, check_num_envs
 from isac_gym.scenario import to_observation
-from isac_gym.simulation import next_episode_seed
+from isac_gym.simulation import Outcome, next_episode_seed
 from isac_gym.simulation.simulator import simulator_for
 
+#: How to step single envs together. Gymnasium's own classes cannot hold a vector reward.
+_SINGLES_TOGETHER = {
+    "scalar": 'gym.make_vec(..., vectorization_mode="sync")',
+    "vector": "mo_gymnasium.wrappers.vector.MOSyncVectorEnv([lambda: gym.make(...)] * num_envs)",
+}
 
-class ISACWaveformVectorEnv(WaveformVectorEnv):
-    """`num_envs` copies of `ISACWaveformEnv`. Results do not depend on the number of `threads`."""
+
+class LiveRadios(Radios):
+    """Results do not depend on the number of `threads`."""
+
+    def __init__(
+        self, description: Description, count: int, threads: int | None, render_mode: str | None
+    ) -> None:
+        super().__init__(description)
+        for name, value in (("trace", description.trace), ("render_mode", render_mode)):
+            if value is not None:
+                raise ValueError(f"{name} needs {_SINGLES_TOGETHER[description.reward]}")
+        self._config, count = description.config, check_num_envs(count)
+        if threads is not None:
+            threads = check_count("threads", threads, 1, MAX_THREADS)
+        self.threads = min(threads or default_threads(), count)
+        self._cells = Cells(self._config, count)
+        self._simulator = simulator_for(self._config)
+        self.steps = np.zeros(count, np.int64)
+
+    def checked_options(self, options: Options) -> Options:
+        return checked_start(options)
+
+    def start(
+        self,
+        chosen: Mask,
+        generator_of: Callable[[int], np.random.Generator],
+        seeded: list[int],
+        options: Options,
+    ) -> None:
+        cells = np.flatnonzero(chosen)
+        seeds = np.array([next_episode_seed(generator_of(i)) for i in cells.tolist()], np.uint64)
+        wanted = np.tile(options["scenario"], (len(cells), 1)) if options else None
+        self._cells.start(seeds, wanted, cells)
+        self.steps[chosen] = 0
+        self._look()
+
+    def play(self, action: Action) -> tuple[Floats, Floats]:
+        playing = self.steps < self.episode_steps
+        cells, waveforms = np.flatnonzero(playing).tolist(), np.asarray(action.waveform).tolist()
+        metrics = np.zeros((len(playing), len(self._config.metric_names)))
+        scores = np.zeros((len(playing), 3))
+        # Waking a thread is slow, so it moves the cell that it has played. But a user's objective
+        # may raise, and then nothing must have moved.
+        move_at_once = self._config.objective is None
+
+        def move(cell: int) -> None:
+            self._cells.advance(cell, cell + 1)
+
+        def play(cell: int) -> None:
+            self._simulator.play_into(metrics, self._cells.scene, waveforms[cell], cell, cell + 1)
+            if move_at_once:
+                move(cell)
+
+        if cells:
+            on_threads(play, cells, self.threads)
+            scores[playing] = self._simulator.scorer.scores(metrics[playing])
+            if not move_at_once:
+                on_threads(move, cells, self.threads)
+        self.steps += playing
+        self._look()
+        return metrics.T.copy(), scores
+
+    def _look(self) -> None:
+        self.scenario = self._cells.scene.scenarios.copy()
+        self.observation = to_observation(self.scenario)
+
+    def outcome(self, cell: int) -> Outcome:
+        metrics = self._simulator.play_all(self._cells.scene, cell + 1)[cell]
+        scores = self._simulator.scorer.scores(metrics)
+        return Outcome.from_scores(self._config, self.scenario[cell], metrics, scores)
+
+
+class ISACWaveformVectorEnv(RadioVectorEnv):
+    """`num_envs` copies of `ISACWaveformEnv`, on as many `threads`."""
 
     def __init__(
         self,
         num_envs: int = 1,
-        config: Config | None = None,
+        config: ConfigLike = None,
         *,
-        reward: str = "scalar",
-        preset: str | None = None,
         threads: int | None = None,
-        **fields: Any,
+        render_mode: str | None = None,
+        **arguments: Any,
     ) -> None:
-        if single_only := [
-            name for name in ("trace", "render_mode") if fields.pop(name, None) is not None
-        ]:
-            raise ValueError(f'{single_only[0]} needs gym.make_vec(..., vectorization_mode="sync")')
-        super().__init__(num_envs, resolve_config(config, preset, **fields), reward)
-        wanted = (
-            default_threads()
-            if threads is None
-            else check_count("threads", threads, 1, MAX_THREADS)
-        )
-        self.threads = min(wanted, self.num_envs)
-        self._cells = Cells(self.config, self.num_envs)
-        self._simulator = simulator_for(self.config)
-        self._generators = np.random.default_rng().spawn(self.num_envs)
-
-    def _checked_options(self, options: dict[str, Any]) -> dict[str, Any]:
-        return checked_start(options)
-
-    def _seed(self, index: int, seed: int) -> None:
-        self._generators[index] = np.random.default_rng(seed)
-
-    def _start(self, chosen: Mask, options: dict[str, Any]) -> None:
-        indices = np.flatnonzero(chosen)
-        seeds = np.array([next_episode_seed(self._generators[i]) for i in indices], np.uint64)
-        wanted = np.tile(options["scenario"], (len(indices), 1)) if options else None
-        self._cells.start(seeds, wanted, indices)
-
-    def _play(self, actions: NDArray[np.int64], playing: Mask) -> tuple[Floats, Floats, Mask]:
-        metrics = np.zeros((self.num_envs, len(self.config.metric_names)))
-        # Threads take cells from one queue, since cells differ in cost.
-        indices, wanted = np.flatnonzero(playing).tolist(), actions.tolist()
-        to_play, to_move = iter(indices), iter(indices)
-
-        def play() -> None:
-            for i in to_play:
-                self._simulator.play_into(metrics, self._cells.scene, wanted[i], i, i + 1)
-
-        def move() -> None:
-            for i in to_move:
-                self._cells.advance(i, i + 1)
-
-        scores = np.zeros((self.num_envs, 3))
-        if indices:
-            on_threads(play, self.threads)
-            # A user's objective may raise, so nothing moves until it has returned.
-            scores[playing] = self._simulator.scorer.scores(metrics[playing])
-            on_threads(move, self.threads)
-        return metrics, scores, self._cells.states["step"] >= self.config.episode_steps
-
-    def _observe(self) -> tuple[Floats, NDArray[np.float32]]:
-        scenarios = self._cells.scene.scenarios.copy()
-        return scenarios, to_observation(scenarios)
+        live = describe_live(config, **arguments)
+        radios = LiveRadios(live, num_envs, threads, render_mode)
+        super().__init__(live, WaveformRules(live), radios)

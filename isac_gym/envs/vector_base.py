@@ -1,89 +1,86 @@
-"""What every native vector environment shares, wherever its outcomes come from."""
+"""Gymnasium's vector interface, around any rules and any batch of radios."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NoReturn
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
 
 from isac_gym.checks import check_count, check_length
-from isac_gym.config import Config
-from isac_gym.envs.base import Floats, check_reset_seed, declare_spaces, refuse_options
+from isac_gym.envs.arguments import check_reset_seed
+from isac_gym.envs.declared import Declared, fixed
+from isac_gym.envs.description import Description
+from isac_gym.envs.radio import Mask, Options, Radios
+from isac_gym.envs.rules import Info, WaveformRules
+from isac_gym.simulation.outcome import Outcome
 
 MAX_ENVS = 16_384
-Mask = NDArray[np.bool_]
 
 
-class WaveformVectorEnv(VectorEnv[Any, Any, Any], ABC):
+def check_num_envs(num_envs: Any) -> int:
+    return check_count("num_envs", num_envs, 1, MAX_ENVS)
+
+
+class RadioVectorEnv(Declared, VectorEnv[Any, Any, Any]):
     """Behaves as `SyncVectorEnv` does over the single environment, with next-step autoreset.
 
     A vector reward is float32, as in MO-Gymnasium's; `info["vector_reward"]` keeps full precision.
     """
 
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}  # noqa: RUF012
-    config: Config
-    vector_reward: bool
+    threads = fixed("_radios.threads")
 
-    def __init__(self, num_envs: int, config: Config, reward: str) -> None:
-        self.num_envs = check_count("num_envs", num_envs, 1, MAX_ENVS)
-        self.single_observation_space, self.single_action_space = declare_spaces(
-            self, config, reward
-        )
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
+    def __init__(self, description: Description, rules: WaveformRules, radios: Radios) -> None:
+        self._declare(description)
+        self._rules, self._radios = rules, radios
+        self.num_envs = len(radios.steps)
+        self.single_observation_space = rules.observation_space
+        self.single_action_space = rules.action_space
+        self.observation_space = batch_space(rules.observation_space, self.num_envs)
+        self.action_space = batch_space(rules.action_space, self.num_envs)
+        self._members = [_Member(self, index) for index in range(self.num_envs)]
+        self._state = np.full(self.num_envs, rules.first_state)
+        self._first_info = rules.first_info()
+        self._mask_names = [f"_{name}" for name in (*self._first_info, "scenario")]
         self._started = False
-        self._ended = np.zeros(self.num_envs, np.bool_)
-        self._scenarios: Floats = np.zeros((self.num_envs, 8))
+        self._spec: EnvSpec | None = None
 
-    @abstractmethod
-    def _seed(self, index: int, seed: int) -> None:
-        """Do to one environment what `reset(seed=seed)` does before it starts an episode."""
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
 
-    @abstractmethod
-    def _start(self, chosen: Mask, options: dict[str, Any]) -> None:
-        """Begin the next episode of the chosen environments."""
-
-    @abstractmethod
-    def _play(self, actions: NDArray[np.int64], playing: Mask) -> tuple[Floats, Floats, Mask]:
-        """Play and advance those environments.
-
-        Returns new arrays of metrics (n, M), scores (n, 3) and ends (n,). Other rows are ignored.
-        """
-
-    @abstractmethod
-    def _observe(self) -> tuple[Floats, NDArray[np.float32]]:
-        """New arrays of every environment's z and observation."""
-
-    def _checked_options(self, options: dict[str, Any]) -> dict[str, Any]:
-        return refuse_options(options)
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        if spec is not None:
+            spec = replace(spec, max_episode_steps=self.description.episode_steps)
+        self._spec = spec
 
     def reset(
-        self,
-        *,
-        seed: int | Sequence[int | None] | None = None,
-        options: dict[str, Any] | None = None,
-    ) -> tuple[Any, dict[str, Any]]:
+        self, *, seed: int | Sequence[int | None] | None = None, options: Options | None = None
+    ) -> tuple[Any, Info]:
         options = dict(options or {})
         chosen = np.array(options.pop("reset_mask", np.ones(self.num_envs, np.bool_)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
             raise ValueError(f"reset_mask must be {self.num_envs} booleans; got {chosen!r}")
         if not (self._started or chosen.all()):
             raise gym.error.ResetNeeded("reset every environment once before using reset_mask")
-        options = self._checked_options(options)
-        for index, own in enumerate(self._seeds(seed)):
-            if own is not None and chosen[index]:
-                self._seed(index, own)
-        self._start(chosen, options)
-        self._started, self._ended = True, self._ended & ~chosen
-        self._scenarios, observations = self._observe()
-        return observations, {
-            "scenario": self._scenarios * chosen[:, None] + 0.0,
-            "_scenario": chosen,
+        options, seeds = self._radios.checked_options(options), self._seeds(seed)
+        seeded = [index for index, own in enumerate(seeds) if own is not None and chosen[index]]
+        for index in seeded:
+            gym.Env.reset(self._members[index], seed=seeds[index])
+        info = {
+            name: np.zeros((self.num_envs, *np.shape(value)), np.result_type(value))
+            for name, value in self._first_info.items()
         }
+        self._start(chosen, info, seeded, options)
+        self._started = True
+        info["scenario"] = np.where(chosen[:, None], self._radios.scenario, 0.0)
+        info.update((name, chosen.copy()) for name in self._mask_names)
+        return self._rules.observe(self._state, self._radios), info
 
     def _seeds(self, seed: Any) -> list[int | None]:
         if np.ndim(seed):
@@ -91,36 +88,85 @@ class WaveformVectorEnv(VectorEnv[Any, Any, Any], ABC):
         first = check_reset_seed(seed)
         return [] if first is None else [first + index for index in range(self.num_envs)]
 
-    def step(self, actions: Any) -> tuple[Any, Any, Mask, Mask, dict[str, Any]]:
-        if not self._started:
-            raise gym.error.ResetNeeded("call reset() before step()")
-        actions, last = np.asarray(actions), len(self.config.waveforms) - 1
-        shaped = actions.shape == (self.num_envs,) and actions.dtype.kind in "iu"
-        if not shaped or actions.min() < 0 or actions.max() > last:
-            raise ValueError(
-                f"actions must be {self.num_envs} integers from 0 to {last}; got {actions!r}"
-            )
-        restarting, playing = self._ended, ~self._ended
-        metrics, scores, ended = self._play(actions.astype(np.int64, copy=False), playing)
-        objectives = scores * self._scenarios[:, :3]
-        if restarting.any():
-            self._start(restarting, {})
-            metrics[restarting] = objectives[restarting] = ended[restarting] = 0
-        self._ended = ended.copy()
-        self._scenarios, observations = self._observe()
+    def _start(self, chosen: Mask, info: Info, seeded: list[int], options: Options) -> None:
+        """Begin the chosen envs' episodes, and give their rows of `info` the first values."""
+        self._radios.start(chosen, lambda index: self._members[index].np_random, seeded, options)
+        self._state[chosen] = self._rules.first_state
+        for name, value in self._first_info.items():
+            info[name][chosen] = value
 
-        info: dict[str, Any] = {}
-        if playing.any():
-            names = (*self.config.metric_names, "vector_reward")
-            info.update(zip(names, (*metrics.T.copy(), objectives), strict=True))
-            masks = np.repeat(playing[None], len(names), axis=0)
-            info.update(zip((f"_{name}" for name in names), masks, strict=True))
-        info["scenario"], info["_scenario"] = (
-            self._scenarios.copy(),
-            np.ones(self.num_envs, np.bool_),
-        )
-        if self.vector_reward:
+    def step(self, actions: Any) -> tuple[Any, Any, Mask, Mask, Info]:
+        self._require_reset("step")
+        rules, radios, count = self._rules, self._radios, self.num_envs
+        action = rules.actions(actions, count)
+        restarting = radios.steps >= radios.episode_steps
+        objectives, info, self._state = rules.transition(self._state, action, radios)
+        if restarting.any():
+            objectives[restarting] = 0
+            self._start(restarting, info, [], {})
+        info["scenario"] = radios.scenario.copy()
+        masks = np.ones((len(self._mask_names), count), np.bool_)
+        info.update(zip(self._mask_names, masks, strict=True))
+        if self._description.reward == "vector":
             rewards: Any = objectives.astype(np.float32)
         else:
             rewards = objectives[:, 0] + objectives[:, 1] + objectives[:, 2]
-        return observations, rewards, np.zeros(self.num_envs, np.bool_), ended, info
+        terminated, truncated = np.zeros(count, np.bool_), radios.steps >= radios.episode_steps
+        return rules.observe(self._state, radios), rewards, terminated, truncated, info
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Each env's attribute, or what its method returns: `call("outcome")`, for example."""
+        found = (getattr(member, name) for member in self._members)
+        return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """A list or tuple has a value for each env. Anything else is given to them all."""
+        if not isinstance(values, list | tuple):
+            values = [values] * self.num_envs
+        check_length("values", values, self.num_envs)
+        for member, value in zip(self._members, values, strict=True):
+            setattr(member, name, value)
+
+    @property  # type: ignore[misc]
+    def np_random(self) -> tuple[np.random.Generator, ...]:  # type: ignore[override]
+        return self.get_attr("np_random")
+
+    @property
+    def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
+        return self.get_attr("np_random_seed")
+
+    def _outcome(self, index: int) -> Outcome:
+        self._require_reset("outcome")
+        return self._rules.outcome(self._state[index], self._radios.outcome(index))
+
+    def _require_reset(self, call: str) -> None:
+        if not self._started:
+            raise gym.error.ResetNeeded(f"call reset() before {call}()")
+
+
+class _Member(Declared, gym.Env[Any, Any]):
+    """One env of the batch, as `call`, `get_attr` and `set_attr` meet it. It owns its generator."""
+
+    observation_space = fixed("_envs.single_observation_space")
+    action_space = fixed("_envs.single_action_space")
+    reward_space = fixed("_envs.reward_space")
+    reward_dim = fixed("_envs.reward_dim")
+    render_mode = fixed("_envs.render_mode")
+    spec = fixed("_envs.spec")
+
+    def __init__(self, envs: RadioVectorEnv, index: int) -> None:
+        self._envs, self._index, self._description = envs, index, envs.description
+
+    def outcome(self) -> Outcome:
+        return self._envs._outcome(self._index)
+
+    def render(self) -> None:
+        gym.logger.warn("a native vector env has no render_mode, so render() draws nothing")
+
+    def reset(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise ValueError("call reset() and step() on the vector env itself")
+
+    step = reset

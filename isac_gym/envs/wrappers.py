@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from isac_gym.checks import check_length, check_number
-from isac_gym.envs.base import Floats
+from isac_gym.envs.radio import Floats
 from isac_gym.metrics import OBJECTIVES
 
 

@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from isac_gym import Config
-from isac_gym.envs.base import WaveformEnv
+from isac_gym import Config, Outcome
+from isac_gym.envs.base import RadioEnv
+from isac_gym.envs.description import Description
+from isac_gym.envs.radio import Radio
+from isac_gym.envs.rules import WaveformRules
 from isac_gym.scenario import SPEED, to_observation
 
 
@@ -21,37 +24,42 @@ def toy_scores(scenarios):
     return scores
 
 
-class ToyEnv(WaveformEnv):
+class ToyRadio(Radio):
     """Independent scenarios with known scores, and no physics."""
 
+    def __init__(self, description, env):
+        super().__init__(description)
+        self.env, self.no_metrics = env, np.zeros((4, len(description.config.metric_names)))
+
+    def start(self, generator, seeded, options):
+        self.generator, self.steps = generator, 0
+        self.move()
+
+    def move(self):
+        self.scenario = toy_scenarios(self.generator, 1)[0]
+        self.observation = to_observation(self.scenario)
+        self.scores = toy_scores(self.scenario)[:: -1 if self.env.reversed else 1]
+
+    def play(self, action):
+        scores = self.scores[action.waveform] + self.generator.normal(0, 0.02, 3)
+        self.steps += 1
+        self.env.steps += 1
+        self.move()
+        return self.no_metrics[0].tolist(), scores
+
+    def outcome(self):
+        return Outcome.from_scores(self.env.config, self.scenario, self.no_metrics, self.scores)
+
+
+class ToyEnv(RadioEnv):
     #: Flips which waveform has which scores.
     reversed = False
 
     def __init__(self, reward="scalar", waveforms=("ofdm", "ocdm", "otfs", "sc"), **settings):
-        super().__init__(Config(waveforms=waveforms, episode_steps=20, **settings), reward)
+        config = Config(waveforms=waveforms, episode_steps=20, **settings)
+        toy = Description(config=config, reward=reward)
+        super().__init__(toy, WaveformRules(toy), ToyRadio(toy, self))
         self.steps = 0
-
-    def _start(self, seed, options):
-        self._left = self.config.episode_steps
-        self._move()
-
-    def _move(self):
-        self._scenario = toy_scenarios(self.np_random, 1)[0]
-        self._observation = to_observation(self._scenario)
-
-    def _play_all(self):
-        scores = toy_scores(self._scenario)[:: -1 if self.reversed else 1]
-        return np.zeros((4, len(self._metric_names))), scores
-
-    def _play(self, action):
-        metrics, scores = self._play_all()
-        return metrics[action], scores[action] + self.np_random.normal(0, 0.02, 3)
-
-    def _advance(self):
-        self.steps += 1
-        self._left -= 1
-        self._move()
-        return self._left == 0
 
 
 @pytest.fixture

@@ -31,8 +31,9 @@ def test_a_file_replays_as_the_live_env(prefix, config, recording, tmp_path, ass
     replay = gym.make(prefix + REPLAY, recording=tmp_path / "a.parquet")
     live = gym.make(f"{prefix}ISACWaveform-v0", config=config)
     assert_same_play(replay, live, steps=22)
-    ours, theirs = vars(replay.unwrapped.outcome()), vars(live.unwrapped.outcome())
-    assert data_equivalence(ours, theirs, exact=True)
+    ours, theirs = replay.unwrapped.outcome(), live.unwrapped.outcome()
+    for name in ("waveforms", "objectives", "pareto", "metrics", "scores"):
+        assert data_equivalence(getattr(ours, name), getattr(theirs, name), exact=True)
 
 
 def test_rescored_replay_equals_a_live_env_so_scored(config, recording, assert_same_play):

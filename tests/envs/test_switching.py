@@ -75,11 +75,13 @@ def test_the_cost_is_a_share(cost):
         gym.make(SWITCHING, switch_cost=cost)
 
 
-def test_it_renders_the_live_cell(config):
+def test_it_renders_the_live_cell_and_what_was_paid(config):
     env = gym.make(SWITCHING, config=config, render_mode="ansi")
     env.reset(seed=0)
-    env.step(2)
+    env.step(0)
+    reward = env.step(2)[1]
     assert "otfs" in env.render().lower()
+    assert f"utility       {reward:.3f}" in env.render()
 
 
 @pytest.mark.filterwarnings("error")

@@ -1,7 +1,6 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import data_equivalence
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor
 
@@ -42,7 +41,7 @@ def test_bad_weights_are_refused(weights, config):
 
 
 @pytest.mark.parametrize("env_id", [LIVE, "ISACWaveformSwitching-v0"])
-def test_the_adapter_equals_sb3s_own_vector_env(env_id, config, recording):
+def test_the_adapter_equals_sb3s_own_vector_env(env_id, config, recording, assert_identical):
     ours = SB3VecEnv(gym.make_vec(env_id, 3, config=config))
     theirs = DummyVecEnv([lambda: gym.make(env_id, config=config)] * 3)
     for envs in (ours, theirs):
@@ -51,8 +50,8 @@ def test_the_adapter_equals_sb3s_own_vector_env(env_id, config, recording):
     assert np.array_equal(ours.reset(), theirs.reset())
     for step, actions in enumerate(np.random.default_rng(0).integers(5, size=(9, 3)), 1):
         result, expected = ours.step(actions), theirs.step(actions)
-        assert data_equivalence(result, expected, exact=True)
-        assert data_equivalence(ours.reset_infos, theirs.reset_infos, exact=True)
+        assert_identical(result, expected)
+        assert_identical(ours.reset_infos, theirs.reset_infos)
         info = result[3][2]
         assert ("terminal_observation" in info) == info["TimeLimit.truncated"] == (step % 4 == 0)
     assert ours.get_attr("config", 1) == [config]
