@@ -31,7 +31,8 @@ class RadioVectorEnv(Declared, VectorEnv[Any, Any, Any]):
     A vector reward is float32, as in MO-Gymnasium's; `info["vector_reward"]` keeps full precision.
     """
 
-    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}  # noqa: RUF012
+    autoreset_mode = AutoresetMode.NEXT_STEP
+    metadata = {"autoreset_mode": autoreset_mode, "render_modes": []}  # noqa: RUF012
     threads = fixed("_radios.threads")
 
     def __init__(self, description: Description, rules: WaveformRules, radios: Radios) -> None:

@@ -39,6 +39,12 @@ def test_torchrl_rolls_out_an_episode(env_id, small):
     assert rewards.shape == (4, 3 if env_id.startswith("mo-") else 1) and rewards.sum() > 0
 
 
+def test_torchrl_is_told_how_a_vector_env_resets(config):
+    envs = pytest.importorskip("torchrl.envs")
+    with pytest.raises(RuntimeError, match="NEXT_STEP"):
+        envs.GymWrapper(gym.make_vec(LIVE, 2, config=config))
+
+
 def test_recurrent_ppo_trains_through_the_adapter(recording):
     contrib = pytest.importorskip("sb3_contrib")
     envs = gym.make_vec("ISACWaveformSwitching-v0", 2, recording=recording)
