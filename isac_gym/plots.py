@@ -12,10 +12,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.signal import welch
 
-from isac_gym.bench.fading import Channel
+from isac_gym.bench.fading import Channel, as_channel
 from isac_gym.bench.link import Link, measure_ber
 from isac_gym.bench.radar import block_powers, cell_dwell
 from isac_gym.bench.signal import ambiguity_db, transmitted
+from isac_gym.cell import Cell
 from isac_gym.checks import check_count, check_number, check_seed
 from isac_gym.config import Config, Grid
 from isac_gym.config.serial import ConfigLike, resolve_config
@@ -39,7 +40,7 @@ def constellation(
     waveform: Any,
     modulation: str = "qpsk",
     snr_db: float = 20.0,
-    channel: str | None = None,
+    channel: str | Cell | None = None,
     *,
     csi: str | None = None,
     equalizer: str | None = None,
@@ -52,13 +53,14 @@ def constellation(
     """The equalised symbols of a few frames. The arguments are those of `measure_ber`."""
     config = _settings(config, _LINK, csi=csi, equalizer=equalizer, grid=grid)
     link = Link(waveform, modulation, **_receiver(config))
-    medium, generator = Channel(channel or config.channel, **fading), _generator(seed)
+    medium, generator = as_channel(channel or config.channel, **fading), _generator(seed)
     snr_db = check_number("snr_db", snr_db, *LIMITS["snr_db"])
     received, sent = [], []
     for paths in medium.draw(generator, check_count("frames", frames, 1, 1000)):
         key = next_episode_seed(generator)
-        received.append(link.capture(paths, snr_db, medium.bandwidth_hz, key).symbols)
-        sent.append(link.sent(key).symbols.round(2))
+        seen = link.capture(paths, snr_db, medium.bandwidth_hz, key)
+        received.append(seen.equalised)
+        sent.append(seen.symbols.round(2))
     title = f"{_label(waveform)}, {medium.profile}, {snr_db:g} dB"
     return draw_constellation(np.ravel(received), np.unique(sent), title)
 
@@ -109,8 +111,8 @@ def papr_ccdf(
     config = _settings(config, waveforms=waveforms, grid=grid)
     for name, waveform in _named(config).items():
         powers = block_powers(waveform, modulation, blocks, _generator(seed), grid=config.grid)
-        peaks = np.quantile(powers.real, 1 - shares)
-        lines[name] = 10 * np.log10(peaks / powers.imag.mean()), shares
+        peaks = np.quantile(powers["peak"], 1 - shares)
+        lines[name] = 10 * np.log10(peaks / powers["mean"].mean()), shares
     return draw_lines(lines, xlabel="PAPR (dB)", ylabel="Share of blocks above", yscale="log")
 
 
@@ -163,7 +165,7 @@ def ber(
     waveforms: Any = None,
     modulation: str = "qpsk",
     snr_db: Sequence[float] = (0, 5, 10, 15, 20, 25),
-    channel: str | None = None,
+    channel: str | Cell | None = None,
     *,
     grid: AnyGrid = None,
     config: ConfigLike = None,
@@ -178,7 +180,7 @@ def ber(
             [measure_ber(waveform, modulation, s, channel, **options) for s in snrs_db]
         )
         lines[name] = snrs_db[rates > 0], rates[rates > 0]
-    title = f"{modulation.upper()}, {Channel(channel).profile}"
+    title = f"{modulation.upper()}, {as_channel(channel).profile}"
     return draw_lines(lines, "o", title=title, xlabel="SNR (dB)", ylabel="BER", yscale="log")
 
 

@@ -18,7 +18,8 @@ PATH = np.dtype([("gain", "c16"), ("delay_s", "f8"), ("doppler_hz", "f8"), ("pow
 REFLECTOR = np.dtype([("gain", "c16"), ("delay_s", "f8"), ("doppler_hz", "f8"), ("kind", "i8")])
 #: POINT is the lone test echo whose response gives the sidelobe level.
 ABSENT, TARGET, CLUTTER, POINT, KINDS = range(-1, 4)
-
+#: The independent streams of random numbers in a frame.
+DATA_STREAM, NOISE_STREAM, RADAR_STREAM = range(3)
 
 #: Users keep within this factor of the traffic speed, and the radar is designed for it.
 FASTEST_USER = 1.3
@@ -29,7 +30,7 @@ class Scene(NamedTuple):
 
     #: z, (cells, 8).
     scenarios: NDArray[np.float64]
-    #: Seeds this interval's bits and noise, (cells,).
+    #: Seeds each frame's bits and noise, (cells, frames).
     keys: NDArray[np.uint64]
     #: Linear SNR of each user's data link, or 0 if the user has none: (cells, users).
     snr: NDArray[np.float64]

@@ -1,10 +1,12 @@
-"""The textbook channels of a link-level simulation."""
+"""The channels of a link-level simulation: the textbook's, or a user's own paths."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from isac_gym.cell import Cell
 from isac_gym.cell.tables import Profile, tdl_profile
 from isac_gym.checks import check_choice, check_number, settle
 from isac_gym.config.config import CHANNELS
@@ -39,8 +41,8 @@ class Channel:
             return tdl_profile(self.profile)
         return Profile(np.zeros(1), np.ones(1), line_of_sight=self.profile == "AWGN")
 
-    def draw(self, generator: np.random.Generator, count: int) -> Records:
-        """Independent draws of the paths, (count, paths).
+    def draw(self, generator: np.random.Generator, count: int, first: int = 0) -> Records:
+        """Independent draws of the paths for `count` frames, (count, paths).
 
         A tap's rays have Gaussian gains and arrive from evenly spaced angles, turned at random.
         """
@@ -58,3 +60,29 @@ class Channel:
             paths["gain"][:, 0] = np.sqrt(taps.powers[0]) / rays
             paths["doppler_hz"][:, 0] = _LINE_OF_SIGHT_SHIFT * self.max_doppler_hz
         return paths.reshape(count, -1)
+
+
+@dataclass(frozen=True)
+class OwnPaths:
+    """The paths of a `Cell`'s users, as given. Frames take the users in turn."""
+
+    cell: Cell
+    profile = "own paths"
+
+    @property
+    def bandwidth_hz(self) -> float:
+        return self.cell.scenario.bandwidth_hz
+
+    def draw(self, generator: np.random.Generator, count: int, first: int = 0) -> Records:
+        """The paths of `count` frames, of which the first has the number `first`."""
+        return self.cell.paths[np.arange(first, first + count) % len(self.cell.paths)]
+
+
+def as_channel(channel: str | Cell, **settings: Any) -> Channel | OwnPaths:
+    """`settings` are fields of `Channel`. Those that are None keep their defaults."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    if not isinstance(channel, Cell):
+        return Channel(channel, **given)
+    if given:
+        raise ValueError(f"a Cell has its own paths and bandwidth; leave out {', '.join(given)}")
+    return OwnPaths(channel)

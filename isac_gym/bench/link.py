@@ -1,23 +1,21 @@
 """One link on its own, with a chosen modulation and channel."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.bench.fading import Channel
+from isac_gym.bench.fading import Channel, OwnPaths, as_channel
+from isac_gym.cell import Cell
 from isac_gym.checks import check_choice, check_count, check_number, check_seed
 from isac_gym.config import Config, Grid
-from isac_gym.numerics.tiles import unpack
-from isac_gym.phy.link import new_buffers
-from isac_gym.phy.measure import serve
+from isac_gym.phy.link import FRAME, serve
 from isac_gym.phy.transceiver import Transceiver, build_transceiver
-from isac_gym.phy.transmitter import constellation
 from isac_gym.scenario import LIMITS
 from isac_gym.scene import Records
 from isac_gym.simulation import next_episode_seed
+from isac_gym.simulation.probe import LinkSignals, data_blocks, probe_link
 
 BITS_PER_SYMBOL = {"qpsk": 2, "16qam": 4, "64qam": 6}
 MAX_FRAMES = 10**7
@@ -47,16 +45,6 @@ def prepare(waveform: Any, modulation: str, **settings: Any) -> tuple[Transceive
     return plan, BITS_PER_SYMBOL[name]
 
 
-@dataclass(frozen=True, eq=False)
-class Capture:
-    """One frame as the receiver has it."""
-
-    #: After the channel and the noise, without the prefixes: (samples, blocks).
-    samples: NDArray[np.complex64]
-    #: After the equaliser, at unit mean power: (symbols, blocks that carry data).
-    symbols: NDArray[np.complex64]
-
-
 class Link:
     """A transmitter and its receiver. `settings` are fields of `Config`."""
 
@@ -65,8 +53,7 @@ class Link:
     ) -> None:
         plan, self.bits = prepare(waveform, modulation, csi=csi, **settings)
         self.transmitter, self._receiver = plan.transmitter, plan.receiver
-        self._buffers = new_buffers(plan.transmitter, plan.receiver)
-        self._data_blocks = unpack(plan.transmitter.block_roles, plan.transmitter.blocks)[0] != 0
+        self._data_blocks = data_blocks(plan.transmitter)
 
     @property
     def bits_per_frame(self) -> int:
@@ -74,44 +61,38 @@ class Link:
 
     def send(self, paths: Records, snr_db: float, bandwidth_hz: float, key: int) -> Measurement:
         """One frame of data over each row of `paths`. The key fixes the data and the noise."""
-        results = np.zeros((len(paths), 2))
-        serve(
-            self.transmitter,
-            self._receiver,
-            np.ascontiguousarray(paths),
-            np.full(len(paths), 10 ** (snr_db / 10)),
-            float(bandwidth_hz),
-            self.bits,
-            np.uint64(key),
-            self._buffers,
-            results,
-        )
-        return Measurement(*results.T)
+        frames = np.zeros(len(paths), FRAME)
+        serve(*self._arguments(paths, snr_db, bandwidth_hz, key), frames=frames)
+        return Measurement(frames["ber"], frames["information"])
 
-    def capture(self, paths: Records, snr_db: float, bandwidth_hz: float, key: int) -> Capture:
-        """Send one frame over one set of paths, and return what the receiver saw."""
-        self.send(paths[None], snr_db, bandwidth_hz, key)
-        blocks = self.transmitter.blocks
-        count, spacing = constellation.py_func(self.bits)  # type: ignore[attr-defined]
-        levels = unpack(self._buffers.values[:, : self.transmitter.symbols], blocks)
-        symbols = (levels[:, self._data_blocks] - (count - 1) / 2 * (1 + 1j)) * spacing
-        return Capture(unpack(self._buffers.samples, blocks), symbols)
+    def capture(self, paths: Records, snr_db: float, bandwidth_hz: float, key: int) -> LinkSignals:
+        """Send one frame over one set of paths, and return the samples of every stage."""
+        return probe_link(*self._arguments(paths[None], snr_db, bandwidth_hz, key))
 
-    def sent(self, key: int) -> Capture:
-        """What `capture` with this key transmits."""
+    def _arguments(self, paths: Records, snr_db: float, bandwidth_hz: float, key: int) -> Any:
+        snr = np.full(len(paths), 10 ** (snr_db / 10))
+        medium = np.ascontiguousarray(paths), snr, float(bandwidth_hz)
+        return self.transmitter, self._receiver, *medium, self.bits, np.uint64(key)
+
+    def sent(self, key: int) -> LinkSignals:
+        """The frame of this key, received with no channel and no noise."""
         flat = Channel("AWGN")
         paths = flat.draw(np.random.default_rng(0), 1)[0]
         return self.capture(paths, NOISELESS_DB, flat.bandwidth_hz, key)
 
     def measure(
-        self, channel: Channel, snr_db: float, frames: int, generator: np.random.Generator
+        self,
+        channel: Channel | OwnPaths,
+        snr_db: float,
+        frames: int,
+        generator: np.random.Generator,
     ) -> Measurement:
         """Frames over independent draws of a channel."""
         snr_db = check_number("snr_db", snr_db, *LIMITS["snr_db"])
         frames = check_count("frames", frames, 1, MAX_FRAMES)
         results = np.empty((2, frames))
         for first in range(0, frames, BATCH):
-            paths = channel.draw(generator, min(BATCH, frames - first))
+            paths = channel.draw(generator, min(BATCH, frames - first), first)
             results[:, first : first + BATCH] = self.send(
                 paths, snr_db, channel.bandwidth_hz, next_episode_seed(generator)
             )
@@ -122,12 +103,12 @@ def measure_ber(
     waveform: Any,
     modulation: str = "qpsk",
     snr_db: float = 20.0,
-    channel: str = Channel.profile,
+    channel: str | Cell = Channel.profile,
     *,
-    delay_spread_s: float = Channel.delay_spread_s,
-    max_doppler_hz: float = Channel.max_doppler_hz,
-    bandwidth_hz: float = Channel.bandwidth_hz,
-    whole_sample_delays: bool = False,
+    delay_spread_s: float | None = None,
+    max_doppler_hz: float | None = None,
+    bandwidth_hz: float | None = None,
+    whole_sample_delays: bool | None = None,
     csi: str = "perfect",
     equalizer: str = "one-tap",
     grid: Grid | Mapping[str, int] | None = None,
@@ -141,14 +122,22 @@ def measure_ber(
     prefix's energy is not charged.
 
     `channel` is "AWGN", flat "Rayleigh", or "TDL-A" to "TDL-E" (the default is TDL-C), drawn afresh
-    for each frame with a mean gain of 1. Only the TDL profiles have a delay spread, and AWGN has no
-    Doppler. `bandwidth_hz` is the sample rate, so bins are `bandwidth_hz / grid.samples` apart.
-    Delays are fractional unless `whole_sample_delays` rounds them.
+    for each frame with a mean gain of 1. Only the TDL profiles have a delay spread (by default
+    100 ns), and AWGN has no Doppler (by default 0). `bandwidth_hz` (3.84 MHz) is the sample rate,
+    so bins are `bandwidth_hz / grid.samples` apart. Delays are fractional unless
+    `whole_sample_delays` rounds them. `channel` may also be a `Cell`: frames then take its users'
+    paths in turn, at its bandwidth and at `snr_db`.
 
     `csi` is "perfect" or "pilots", and `equalizer` is "one-tap" or "lmmse". With one seed, all
     waveforms and SNRs meet the same channels.
     """
     link = Link(waveform, modulation, csi, equalizer=equalizer, grid={} if grid is None else grid)
-    fading = Channel(channel, delay_spread_s, max_doppler_hz, bandwidth_hz, whole_sample_delays)
+    fading = as_channel(
+        channel,
+        delay_spread_s=delay_spread_s,
+        max_doppler_hz=max_doppler_hz,
+        bandwidth_hz=bandwidth_hz,
+        whole_sample_delays=whole_sample_delays,
+    )
     generator = np.random.default_rng(check_seed(seed))
     return float(link.measure(fading, snr_db, frames, generator).ber.mean())

@@ -48,7 +48,7 @@ class Cells:
         self.users = np.zeros((count, users), USER)
         self.scene = Scene(
             np.zeros((count, len(FIELDS))),
-            np.zeros(count, np.uint64),
+            np.zeros((count, frames), np.uint64),
             np.zeros((count, users)),
             np.zeros((count, frames, users, MAX_TAPS + ECHOES), PATH),
             np.zeros((count, frames, users + CLUTTER_SCATTERERS), REFLECTOR),

@@ -150,7 +150,6 @@ def _confine(site: Site, cell: Record, z: NDArray[np.float64]) -> bool:
 def publish(site: Site, cell: Record, users: Records, scene: Scene, index: int) -> None:
     """Draw this interval's fading and echoes. With no data user, the first user is a probe."""
     seed, step, paths = cell["seed"], cell["step"], scene.paths[index]
-    scene.keys[index] = stream(seed, step, SIGNALS)
     links = 0
     for user in range(len(users) - 1, -1, -1):
         linked = users[user]["service"] != SENSING or not (user or links)
@@ -158,6 +157,7 @@ def publish(site: Site, cell: Record, users: Records, scene: Scene, index: int) 
         links += linked
     draws = new_stack(1, paths[0].size // WIDTH + 1)
     for frame in range(len(paths)):
+        scene.keys[index, frame] = split(stream(seed, step, SIGNALS), frame)
         fade(site, users, paths[0], split(stream(seed, step, FADING), frame), draws, paths[frame])
         key = split(stream(seed, step, REFLECTION), frame)
         reflect(site, cell, users, scene.scenarios[index, SNR], key, scene.reflectors[index, frame])

@@ -1,14 +1,23 @@
-"""How this package calls Numba: serial kernels that release the GIL, with a safe disk cache."""
+"""How this package calls Numba. Compiled code is serial and releases the GIL.
+
+A `kernel` is where Python enters compiled code, so it checks its arguments. A `stage` is one step
+of a kernel, and checks nothing there. Called from Python, a stage runs as the Python that it is:
+slowly, with NumPy's errors, and under a debugger if you like.
+"""
 
 import hashlib
 import os
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from functools import singledispatch
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba import types
+from numba.extending import overload
 from platformdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -19,16 +28,29 @@ _COMPILED_SOURCES = (
     "cell/*.py",
     "phy/**/*.py",
     "objectives/scores.py",
+    "simulation/summary.py",
     "metrics.py",
     "scenario.py",
     "scene.py",
 )
+_SETTINGS: Any = numba.config
+_COMMON = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": False}
+#: A stage allocates nothing, so it need not count references to its arrays.
+_STAGE: Any = _COMMON | {"_nrt": False, "no_cpython_wrapper": True, "boundscheck": False}
+
+if _SETTINGS.DISABLE_JIT:
+    warnings.warn(
+        "NUMBA_DISABLE_JIT is set, so isac-gym simulates in plain Python, and a step takes many "
+        "seconds in place of a millisecond. Unset it unless you are debugging a kernel.",
+        RuntimeWarning,
+        stacklevel=2,
+    )
 
 
 def _cache_directory() -> Path:
     # Numba notices an edit to a kernel's own file only, not to a callee's. One directory for each
     # state of all the sources cannot go stale, and leaves the installation read-only.
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(repr(_SETTINGS.BOUNDSCHECK).encode())
     for pattern in _COMPILED_SOURCES:
         for source in sorted(_PACKAGE.glob(pattern)):
             digest.update(source.read_bytes())
@@ -42,23 +64,32 @@ def _cache_directory() -> Path:
 _CACHE = _cache_directory()
 
 
-def _compile(function: Function, **options: Any) -> Function:
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+def _compile(function: Function, **options: Any) -> Any:
     compiled: Any = numba.njit(**options)(function)
-    # Numba would compile a callee again for every constant passed to it.
+    # Numba would compile a callee again for every constant passed to it: 15% more compile time.
     template = compiled.get_call_template
     compiled.get_call_template = lambda args, kws: template([*map(types.unliteral, args)], kws)
     return compiled
 
 
+def _in_python(function: Function) -> Any:
+    """Integers wrap around in silence, as they do when compiled."""
+    return np.errstate(over="ignore")(function)
+
+
 def kernel(function: Function) -> Function:
-    """Compile a function that may allocate and that Python may call. Cached on disk if possible."""
-    settings: Any = numba.config
-    others_cache, settings.CACHE_DIR = settings.CACHE_DIR, str(_CACHE)
+    """Compile a function that may allocate and that Python calls. Cached on disk if possible.
+
+    Its own indexing is checked. It must check whatever else the stages below it rely on.
+    """
+    if _SETTINGS.DISABLE_JIT:
+        return _in_python(function)
+    others_cache, _SETTINGS.CACHE_DIR = _SETTINGS.CACHE_DIR, str(_CACHE)
     try:
-        compiled: Any = _compile(function, cache=os.access(_CACHE, os.W_OK))
+        cache = os.access(_CACHE, os.W_OK)
+        compiled = _compile(function, **_COMMON, _nrt=True, boundscheck=True, cache=cache)
     finally:
-        settings.CACHE_DIR = others_cache
+        _SETTINGS.CACHE_DIR = others_cache
     save = compiled._cache.save_overload
 
     def save_unless_the_disk_is_full(*arguments: Any) -> None:
@@ -69,11 +100,35 @@ def kernel(function: Function) -> Function:
     return compiled
 
 
-def stage(function: Function) -> Function:
-    """Compile a step that only kernels call. It allocates nothing, so it counts no references."""
-    return _compile(function, _nrt=False, no_cpython_wrapper=True)
+def stage(function: Function, **options: Any) -> Function:
+    """A step that allocates nothing. It is compiled when a kernel calls it."""
+    plain = _in_python(function)
+    if not _SETTINGS.DISABLE_JIT:
+        plain.compiled = _compile(function, **_STAGE | options)
+        plain._numba_type_ = numba.typeof(plain.compiled)
+    return plain
 
 
 def inline(function: Function) -> Function:
-    """Compile a stage that belongs inside its caller's loop."""
-    return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+    """A stage that belongs inside its caller's loop."""
+    return stage(function, forceinline=True)
+
+
+def allocating(function: Function) -> Function:
+    """A stage that makes arrays."""
+    return stage(function, _nrt=True)
+
+
+def option(function: Callable[..., Any]) -> Any:
+    """A stage with a body for each class of its first argument, a `NamedTuple` of settings.
+
+    Add a body with `@function.register`, as for `functools.singledispatch`. Only those that are
+    used are compiled.
+    """
+    generic = singledispatch(function)
+
+    @overload(generic, strict=False, jit_options=_STAGE)
+    def body(*kinds: Any) -> Any:
+        return generic.dispatch(kinds[0].instance_class)
+
+    return generic

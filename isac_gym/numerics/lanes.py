@@ -1,260 +1,174 @@
-"""Sixteen numbers as one Numba value, so that a kernel reads as scalar code and runs as SIMD.
+"""Sixteen numbers as one value, so that a kernel reads as scalar code and runs as SIMD.
 
 There are three kinds: real (float32), complex, and words (uint32). Arithmetic mixes real, complex
-and plain numbers; words take + ^ & | << >>. LLVM maps them onto whatever vectors the CPU has.
-The functions here exist only inside kernels, and check no bounds.
+and plain numbers; words take + ^ & | << >>. Each function's body is what it means, and is what runs
+when Python calls it. Its decorator gives the vector instructions that a kernel runs instead.
+
+>>> tile = np.zeros((1, 2 * WIDTH), np.float32)
+>>> store(tile, 0, pair(lane_index(), 1.0))
+>>> float(lane_sum(power(load(tile, 0))))
+1256.0
 """
 
-import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
+import numpy as np
+from numba import types
 
-WIDTH = 16
+from isac_gym.numerics import simd
+from isac_gym.numerics.simd import COMPLEX, FLOATS, INTS, REAL, WIDTH, WORDS, compiled_as, llvm
+
 Lanes: TypeAlias = Any
-# Numba's stubs count the typing context among an intrinsic's arguments.
-intrinsic: Callable[..., Any] = extending.intrinsic
-
-_INT = ir.IntType(32)
-_FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
-_INTS = ir.VectorType(_INT, WIDTH)
-_PAIR = ir.LiteralStructType([_FLOATS, _FLOATS])
 
 
-class _LanesType(types.Type):
-    def __init__(self, kind: str) -> None:
-        super().__init__(f"{kind}_lanes")
+class _Array(np.ndarray):
+    """Lanes outside a kernel. As inside, they keep 32 bits, and `+=` makes a new value."""
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **_: Any) -> Any:
+        kind = np.uint32 if self.dtype == np.uint32 else None
+        result = getattr(ufunc, method)(*(np.asarray(_lanes(each, kind)) for each in inputs))
+        return result.view(_Array) if result.ndim else result
 
 
-_REAL, _COMPLEX, _WORDS = _LanesType("real"), _LanesType("complex"), _LanesType("word")
+def _lanes(value: Any, kind: Any = None) -> Lanes:
+    kind = kind or (np.complex64 if np.iscomplexobj(value) else np.float32)
+    return np.broadcast_to(np.asarray(value), WIDTH).astype(kind).view(_Array)
 
 
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _LanesType) -> None:
-        super().__init__(manager, kind, {_REAL: _FLOATS, _COMPLEX: _PAIR, _WORDS: _INTS}[kind])
+def _unary(result: Any, emit: Callable[..., simd.Parts]) -> Any:
+    return compiled_as(lambda a: result, simd.on_parts(emit))
 
 
-def _splat(builder: Any, scalar: Any) -> Any:
-    vector = ir.VectorType(scalar.type, WIDTH)(None)
-    first = builder.insert_element(vector, scalar, _INT(0))
-    return builder.shuffle_vector(first, vector, _INTS(None))
+def _binary(result: Any, emit: Callable[..., simd.Parts]) -> Any:
+    return compiled_as(lambda a, b: result, simd.on_parts(emit))
 
 
-def _parts(context: Any, builder: Any, kind: Any, value: Any) -> list[Any]:
-    """The real vector of a value, and its imaginary vector if it is complex."""
-    if kind == _REAL:
-        return [value]
-    if kind == _COMPLEX:
-        return [builder.extract_value(value, part) for part in (0, 1)]
-    if isinstance(kind, types.Complex):
-        value = context.cast(builder, value, kind, types.complex64)
-        return [_splat(builder, builder.extract_value(value, part)) for part in (0, 1)]
-    return [_splat(builder, context.cast(builder, value, kind, types.float32))]
+@compiled_as(lambda tile, row: COMPLEX if simd.is_tile(tile) else None, simd.load)
+def load(tile: Any, row: Any) -> Lanes:
+    """Read a row of a tile. A stack's rows are numbered through all its tiles."""
+    return pair(*tile.reshape(-1, 2, WIDTH)[row])
 
 
-def _is_complex(*kinds: Any) -> bool:
-    return any(kind == _COMPLEX or isinstance(kind, types.Complex) for kind in kinds)
+@compiled_as(lambda tile, row, value: types.none if simd.is_tile(tile) else None, simd.store)
+def store(tile: Any, row: int, value: Lanes) -> None:
+    """Write a row of a tile."""
+    tile[np.unravel_index(row, tile.shape[:-1])] = np.concatenate([real(value), imag(value)])
 
 
-def _emitter(emit: Callable[..., list[Any]]) -> Callable[..., Any]:
-    """Turn `emit(builder, *parts of each argument) -> parts` into Numba's code generator."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pairs = zip(signature.args, values, strict=True)
-        parts = emit(builder, *(_parts(context, builder, *pair) for pair in pairs))
-        return parts[0] if len(parts) == 1 else cgutils.make_anonymous_struct(builder, parts)
-
-    return generate
+@_binary(COMPLEX, lambda builder, a, b: a + b)
+def pair(re: Lanes, im: Lanes) -> Lanes:
+    """Complex lanes. Either part may be a plain number."""
+    return np.column_stack([_lanes(re), _lanes(im)]).view(np.complex64)[:, 0].view(_Array)
 
 
-def _llvm(builder: Any, name: str, *values: Any, result: Any = _FLOATS, **flags: Any) -> Any:
-    signature = ir.FunctionType(result, [value.type for value in values])
-    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}")
-    return builder.call(function, values, **flags)
+@_unary(REAL, lambda builder, a: a[:1])
+def real(a: Lanes) -> Lanes:
+    """The real part. Of a plain number, it makes lanes."""
+    return _lanes(np.real(a))
 
 
-def _multiply_add(builder: Any, total: list[Any], a: list[Any], b: list[Any]) -> list[Any]:
-    parts: list[Any] = [*total, None, None][: max(len(total), len(a), len(b))]
-    for i, left in enumerate(a):
-        for j, right in enumerate(b):
-            factor = builder.fneg(left) if i and j else left
-            if parts[i ^ j] is None:
-                parts[i ^ j] = builder.fmul(factor, right)
-            else:
-                parts[i ^ j] = _llvm(builder, "fmuladd.v16f32", factor, right, parts[i ^ j])
-    return parts
+@_unary(REAL, lambda builder, a: a[1:])
+def imag(a: Lanes) -> Lanes:
+    return _lanes(np.imag(a))
 
 
-def _add(builder: Any, a: list[Any], b: list[Any]) -> list[Any]:
-    return [*map(builder.fadd, a, b), *a[len(b) :], *b[len(a) :]]
+@_unary(COMPLEX, lambda builder, a: [a[0], builder.fneg(a[1])])
+def conj(a: Lanes) -> Lanes:
+    return np.conj(a)
 
 
-_ARITHMETIC: dict[Any, Callable[..., list[Any]]] = {
-    operator.add: _add,
-    operator.sub: lambda builder, a, b: _add(builder, a, [builder.fneg(part) for part in b]),
-    operator.mul: lambda builder, a, b: _multiply_add(builder, [], a, b),
-    operator.truediv: lambda builder, a, b: [builder.fdiv(part, *b) for part in a],
-}
-_WORD_INSTRUCTIONS = {
-    operator.add: "add",
-    operator.xor: "xor",
-    operator.and_: "and_",
-    operator.or_: "or_",
-    operator.lshift: "shl",
-    operator.rshift: "lshr",
-}
+@_unary(COMPLEX, lambda builder, a: [builder.fneg(a[1]), a[0]])
+def times_j(a: Lanes) -> Lanes:
+    return a * 1j
 
 
-def _word_vector(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    if kind == _WORDS:
-        return value
-    return _splat(builder, context.cast(builder, value, kind, types.uint32))
-
-
-def _define_operator(operation: Any) -> None:
-    def result_kind(a: Any, b: Any) -> Any:
-        if _WORDS in (a, b):
-            return _WORDS
-        if isinstance(a, _LanesType) or isinstance(b, _LanesType):
-            return _COMPLEX if _is_complex(a, b) else _REAL
-        return None
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        if signature.return_type != _WORDS:
-            return _emitter(_ARITHMETIC[operation])(context, builder, signature, values)
-        pairs = zip(signature.args, values, strict=True)
-        instruction = getattr(builder, _WORD_INSTRUCTIONS[operation])
-        return instruction(*(_word_vector(context, builder, *pair) for pair in pairs))
-
-    for form in (operation, getattr(operator, "i" + operation.__name__.rstrip("_"))):
-        type_callable(form)(lambda context: result_kind)
-        lower_builtin(form, _LanesType, _LanesType)(generate)
-        lower_builtin(form, _LanesType, types.Number)(generate)
-        lower_builtin(form, types.Number, _LanesType)(generate)
-
-
-for _operation in _ARITHMETIC | _WORD_INSTRUCTIONS:
-    _define_operator(_operation)
-
-
-def _unary(result: Any, emit: Callable[..., list[Any]]) -> Any:
-    return intrinsic(lambda _, a: (result(a), _emitter(emit)))
-
-
-def _binary(result: Any, emit: Callable[..., list[Any]]) -> Any:
-    return intrinsic(lambda _, a, b: (result(a, b), _emitter(emit)))
-
-
-def _conversion(source: Any, result: Any, emit: Callable[[Any, Any], Any]) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return emit(builder, *values)
-
-    return intrinsic(lambda _, a: (result(source), generate))
-
-
-def _extreme(comparison: str) -> Any:
-    return _binary(
-        _REAL,
-        lambda builder, a, b: [builder.select(builder.fcmp_ordered(comparison, *a, *b), *a, *b)],
-    )
-
-
-def _rolled(shift: int) -> Any:
-    order = _INTS([(lane + shift) % WIDTH for lane in range(WIDTH)])
-    return _unary(_COMPLEX, lambda builder, a: [builder.shuffle_vector(p, p, order) for p in a])
-
-
-def _sum(builder: Any, parts: list[Any]) -> list[Any]:
-    single = ir.FloatType()
-    name = "vector.reduce.fadd.v16f32"
-    return [
-        _llvm(builder, name, single(0), part, result=single, fastmath=("reassoc",))
-        for part in parts
-    ]
-
-
-real = _unary(_REAL, lambda builder, a: a[:1])
-imag = _unary(_REAL, lambda builder, a: a[1:])
-conj = _unary(_COMPLEX, lambda builder, a: [a[0], builder.fneg(a[1])])
-times_j = _unary(_COMPLEX, lambda builder, a: [builder.fneg(a[1]), a[0]])
-power = _unary(
-    _REAL, lambda builder, a: _multiply_add(builder, [builder.fmul(a[0], a[0])], a[1:], a[1:])
+@_unary(
+    REAL, lambda builder, a: simd.multiply_add(builder, [builder.fmul(a[0], a[0])], a[1:], a[1:])
 )
-sqrt = _unary(_REAL, lambda builder, a: [_llvm(builder, "sqrt.v16f32", *a)])
-nearest = _unary(_REAL, lambda builder, a: [_llvm(builder, "rint.v16f32", *a)])
-#: pair(re, im) is complex lanes; either part may be a plain number.
-pair = _binary(_COMPLEX, lambda builder, a, b: a + b)
-#: Lane i takes the value of lane i - 1, or i + 1, cyclically.
-roll_up, roll_down = _rolled(-1), _rolled(1)
-minimum, maximum = _extreme("<"), _extreme(">")
+def power(a: Lanes) -> Lanes:
+    return real(a * np.conj(a))
 
-to_words = _conversion(_REAL, _WORDS, lambda builder, a: builder.fptosi(a, _INTS))
-from_words = _conversion(_WORDS, _REAL, lambda builder, a: builder.sitofp(a, _FLOATS))
-to_bits = _conversion(_REAL, _WORDS, lambda builder, a: builder.bitcast(a, _INTS))
-from_bits = _conversion(_WORDS, _REAL, lambda builder, a: builder.bitcast(a, _FLOATS))
-count_ones = _conversion(
-    _WORDS, _WORDS, lambda builder, a: _llvm(builder, "ctpop.v16i32", a, result=_INTS)
+
+@compiled_as(lambda total, a, b: simd.widest(total, a, b), simd.on_parts(simd.multiply_add))
+def multiply_add(total: Lanes, a: Lanes, b: Lanes) -> Lanes:
+    """Fused, so it is rounded once."""
+    return _lanes(total + a * b)
+
+
+@_unary(REAL, lambda builder, a: [llvm(builder, "sqrt.v{n}f32", *a)])
+def sqrt(a: Lanes) -> Lanes:
+    return np.sqrt(a)
+
+
+@_unary(REAL, lambda builder, a: [llvm(builder, "rint.v{n}f32", *a)])
+def nearest(a: Lanes) -> Lanes:
+    return np.rint(a)
+
+
+@_binary(REAL, simd.select("<"))
+def minimum(a: Lanes, b: Lanes) -> Lanes:
+    return np.minimum(_lanes(a), b)
+
+
+@_binary(REAL, simd.select(">"))
+def maximum(a: Lanes, b: Lanes) -> Lanes:
+    return np.maximum(_lanes(a), b)
+
+
+@compiled_as(lambda: REAL, lambda *_: FLOATS([float(lane) for lane in range(WIDTH)]))
+def lane_index() -> Lanes:
+    return _lanes(np.arange(WIDTH))
+
+
+@compiled_as(
+    lambda a: types.complex64 if a == COMPLEX else types.float32, simd.on_parts(simd.lane_sum)
 )
-reverse_bits = _conversion(
-    types.uint32, types.uint32, lambda builder, a: _llvm(builder, "bitreverse.i32", a, result=_INT)
+def lane_sum(a: Lanes) -> Any:
+    """A plain number."""
+    return np.asarray(a).sum()
+
+
+@_unary(COMPLEX, simd.roll(1))
+def roll_up(a: Lanes) -> Lanes:
+    return np.roll(a, 1)
+
+
+@_unary(COMPLEX, simd.roll(-1))
+def roll_down(a: Lanes) -> Lanes:
+    return np.roll(a, -1)
+
+
+@_unary(WORDS, lambda builder, a: [builder.fptosi(*a, INTS)])
+def to_words(a: Lanes) -> Lanes:
+    return _lanes(np.asarray(a).astype(np.int32), np.uint32)
+
+
+@_unary(REAL, lambda builder, a: [builder.sitofp(*a, FLOATS)])
+def from_words(a: Lanes) -> Lanes:
+    """The words are read as signed."""
+    return _lanes(a.view(np.int32))
+
+
+@_unary(WORDS, lambda builder, a: [builder.bitcast(*a, INTS)])
+def to_bits(a: Lanes) -> Lanes:
+    return a.view(np.uint32)
+
+
+@_unary(REAL, lambda builder, a: [builder.bitcast(*a, FLOATS)])
+def from_bits(a: Lanes) -> Lanes:
+    return a.view(np.float32)
+
+
+@_unary(WORDS, lambda builder, a: [llvm(builder, "ctpop.v{n}i32", *a, result=INTS)])
+def count_ones(a: Lanes) -> Lanes:
+    return _lanes(np.bitwise_count(np.asarray(a)), np.uint32)
+
+
+@compiled_as(
+    lambda a: a if a == types.uint32 else None,
+    lambda context, builder, signature, a: llvm(builder, "bitreverse.i32", *a, result=simd.INT),
 )
-
-
-@intrinsic
-def lane_index(_: Any) -> Any:
-    """0, 1, ..., 15 as real lanes."""
-    return _REAL(), lambda *_: _FLOATS([float(lane) for lane in range(WIDTH)])
-
-
-@intrinsic
-def multiply_add(_: Any, total: Any, a: Any, b: Any) -> Any:
-    """total + a * b, fused."""
-    result = _COMPLEX if _is_complex(total, a, b) else _REAL
-    return result(total, a, b), _emitter(_multiply_add)
-
-
-@intrinsic
-def lane_sum(_: Any, a: Any) -> Any:
-    """The sum over the lanes, as a plain number."""
-    return (types.complex64 if a == _COMPLEX else types.float32)(a), _emitter(_sum)
-
-
-def _addresses(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> list[Any]:
-    data = context.make_array(kind)(context, builder, array).data
-    start = builder.mul(row, row.type(2 * WIDTH))
-    offsets = (start, builder.add(start, row.type(WIDTH)))
-    return [builder.bitcast(builder.gep(data, [o]), _FLOATS.as_pointer()) for o in offsets]
-
-
-def _is_tile(kind: Any) -> bool:
-    return isinstance(kind, types.Array) and kind.dtype == types.float32 and kind.layout == "C"
-
-
-@intrinsic
-def load(_: Any, tile: Any, row: Any) -> Any:
-    """Read a row of a tile as complex lanes."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        addresses = _addresses(context, builder, tile, *values)
-        return cgutils.make_anonymous_struct(builder, [builder.load(a, align=4) for a in addresses])
-
-    return (_COMPLEX(tile, types.intp), generate) if _is_tile(tile) else None
-
-
-@intrinsic
-def store(_: Any, tile: Any, row: Any, value: Any) -> Any:
-    """Write complex lanes to a row of a tile."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        array, index, lanes = values
-        addresses = _addresses(context, builder, tile, array, index)
-        for address, part in zip(addresses, _parts(context, builder, _COMPLEX, lanes), strict=True):
-            builder.store(part, address, align=4)
-        return context.get_dummy_value()
-
-    return (types.none(tile, types.intp, _COMPLEX), generate) if _is_tile(tile) else None
+def reverse_bits(a: np.uint32) -> np.uint32:
+    """Of one plain word."""
+    return np.uint32(int(f"{a:032b}"[::-1], 2))

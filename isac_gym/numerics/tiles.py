@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.numerics.jit import inline, kernel, stage
+from isac_gym.numerics.jit import allocating, inline, stage
 from isac_gym.numerics.lanes import WIDTH, load, multiply_add, pair, store
 
 Tile: TypeAlias = NDArray[np.float32]
@@ -31,7 +31,7 @@ def unpack(stack: Stack, columns: int) -> NDArray[np.complex64]:
     return grouped.reshape(*grouped.shape[:-2], -1)[..., :columns]
 
 
-@kernel
+@allocating
 def new_stack(groups: int, rows: int) -> Stack:
     """Uninitialised, and aligned to cache lines: a load across two lines costs double."""
     size = groups * rows * _ROW

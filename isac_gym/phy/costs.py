@@ -28,7 +28,8 @@ class Costs(NamedTuple):
     interval_s: float
 
 
-def build_costs(layout: Layout, config: Config) -> Costs:
+def build_costs(layout: Layout, config: Config, solve: int) -> Costs:
+    """`solve` is the equaliser's multiplications for each block of data, beyond one a bin."""
     grid = layout.grid
     data, pilots = np.flatnonzero(layout.data_blocks), np.flatnonzero(layout.pilot_phases)
     if layout.block_spreading is None:
@@ -37,8 +38,6 @@ def build_costs(layout: Layout, config: Config) -> Costs:
     else:
         buffered = 2 * grid.blocks
     transforms = grid.samples * math.log2(grid.samples) / 2 + grid.occupied
-    # The Cholesky factor of a cyclic band as wide as the prefix.
-    solve = 2 * grid.samples * (grid.cp + 1) ** 2 if config.equalizer == "lmmse" else 0
     spreading = sum(factor.nnz for factor in layout.spreading)
     across = 0 if layout.block_spreading is None else layout.symbols * grid.blocks
     multiplies = (

@@ -36,6 +36,11 @@ class Layout:
     max_bits_per_symbol: int
 
     @property
+    def identity(self) -> int:
+        """Equal for layouts whose tables have the same shapes."""
+        return hash((self.grid, self.symbols))
+
+    @property
     def in_band(self) -> NDArray[np.bool_]:
         return _in_band(self.frequencies, self.grid)
 

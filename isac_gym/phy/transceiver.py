@@ -11,9 +11,9 @@ from threadpoolctl import ThreadpoolController
 from isac_gym.config import Config
 from isac_gym.phy.costs import Costs, build_costs
 from isac_gym.phy.layout import lay_out
-from isac_gym.phy.link import Receiver, build_receiver
 from isac_gym.phy.radar.scan import Radar, build_radar
 from isac_gym.phy.radar.sensing import Coverage, build_coverage
+from isac_gym.phy.receiver.receiver import Receiver, build_receiver
 from isac_gym.phy.transmitter import Transmitter, build_transmitter
 from isac_gym.phy.waveforms import Waveform, resolve
 
@@ -60,11 +60,11 @@ def _build_transceiver(identified: _Identified, config: Config) -> Transceiver:
     # Eigenvectors magnify the last bit, which can depend on the number of BLAS threads.
     with _libraries().limit(limits=1):
         layout = lay_out(resolve(identified.waveform), config.grid)
-        radar = build_radar(layout, config)
+        receiver, radar = build_receiver(layout, config), build_radar(layout, config)
         return Transceiver(
             build_transmitter(layout),
-            build_receiver(layout, config),
+            receiver,
             radar,
             build_coverage(radar, config),
-            build_costs(layout, config),
+            build_costs(layout, config, receiver.equalizer.multiplies),
         )

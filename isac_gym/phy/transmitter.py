@@ -31,6 +31,8 @@ _QAM16_SNR, _QAM64_SNR = 10**1.2, 10**1.8
 
 
 class Transmitter(NamedTuple):
+    #: The layout's, by which a kernel knows that its tables belong together.
+    identity: int
     samples: int
     cp: int
     blocks: int
@@ -64,6 +66,7 @@ def build_transmitter(layout: Layout) -> Transmitter:
     weights = layout.weights * np.exp(2j * np.pi * advance) / np.sqrt(grid.samples)
     across = layout.block_spreading
     return Transmitter(
+        layout.identity,
         grid.samples,
         grid.cp,
         grid.blocks,
@@ -98,6 +101,8 @@ def constellation(bits: int) -> tuple[int, float]:
 def transmit(transmitter: Transmitter, bits: int, key: Key, lead: int, tail: int) -> Signal:
     """A frame of random data, with `lead` samples before each block and `tail` after it."""
     groups, size = len(transmitter.block_roles), transmitter.samples
+    if not (2 <= bits <= transmitter.max_bits_per_symbol and tail >= 0):
+        raise ValueError("the waveform must be able to carry `bits`, and `tail` not be negative")
     lead = max(lead, transmitter.cp)
     levels = new_stack(groups, transmitter.symbols)
     signal = Signal(levels, new_stack(PHASES * groups, lead + size + tail), lead)

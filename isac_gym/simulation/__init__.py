@@ -2,6 +2,7 @@
 
 from isac_gym.cell import CellView
 from isac_gym.simulation.outcome import Outcome, Recording
+from isac_gym.simulation.probe import Signals, signals
 from isac_gym.simulation.runs import (
     record_episodes,
     record_scenarios,
@@ -18,6 +19,7 @@ __all__ = [
     "CellView",
     "Outcome",
     "Recording",
+    "Signals",
     "episode_seeds",
     "next_episode_seed",
     "physics_fingerprint",
@@ -25,6 +27,7 @@ __all__ = [
     "record_scenarios",
     "record_trace",
     "sample_scenarios",
+    "signals",
     "simulate",
     "view_scenario",
 ]

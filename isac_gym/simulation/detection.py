@@ -9,14 +9,12 @@ from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter
 from scipy.optimize import brentq, linear_sum_assignment
 
-from isac_gym.config import Config
 from isac_gym.numerics.lanes import WIDTH
 from isac_gym.numerics.tiles import Stack, unpack
-from isac_gym.phy.measure import radar_key
-from isac_gym.phy.radar.sensing import Dwell, dwell
+from isac_gym.phy.radar.sensing import Dwell
 from isac_gym.phy.transceiver import Transceiver
-from isac_gym.scenario import BANDWIDTH, SPEED_OF_LIGHT_MPS
-from isac_gym.scene import CLUTTER, TARGET, Scene
+from isac_gym.scenario import SPEED_OF_LIGHT_MPS
+from isac_gym.scene import CLUTTER, TARGET, Records
 
 #: Reference cells on each side of the cell under test, in range and in Doppler.
 _RANGE_REFERENCES, _DOPPLER_REFERENCES = 4, 3
@@ -27,30 +25,8 @@ _OFFSETS = np.linspace(-0.75, 0.75, 193)
 _SINC_BINS = 8
 
 
-def detection_metrics(
-    plan: Transceiver, scene: Scene, cell: int, config: Config
-) -> NDArray[np.float64]:
-    """DETECTION_METRICS on the dwells that the step's other sensing metrics come from."""
-    bandwidth_hz, frames = scene.scenarios[cell, BANDWIDTH], range(config.frames_per_step)
-    dwells = (step_dwell(plan, scene, cell, frame) for frame in frames)
-    return np.mean([detect(plan, d, bandwidth_hz, config.false_alarm_rate) for d in dwells], axis=0)
-
-
-def step_dwell(plan: Transceiver, scene: Scene, cell: int, frame: int) -> Dwell:
-    """The dwell that `measure` makes in this cell and frame, made again."""
-    return dwell(
-        plan.transmitter,
-        plan.radar,
-        plan.coverage,
-        scene.scenarios[cell],
-        scene.snr[cell],
-        scene.reflectors[cell, frame],
-        np.uint64(radar_key(scene.keys[cell], frame)),
-    )
-
-
 def detect(
-    plan: Transceiver, seen: Dwell, bandwidth_hz: float, false_alarm_rate: float
+    plan: Transceiver, seen: Dwell, bandwidth_hz: float, false_alarm_rate: float, sightings: Records
 ) -> tuple[float, float, float, float]:
     """Detection probability, false-alarm rate, and RMS range and velocity error of one dwell.
 
@@ -63,7 +39,8 @@ def detect(
     power, columns = np.abs(image) ** 2, image.shape[1]
     crossed = cfar(plan, power, false_alarm_rate)
     is_peak = crossed & (power == maximum_filter(power, 3, mode=("nearest", "wrap")))
-    present = seen.reflectors[np.isin(seen.reflectors["kind"], (TARGET, CLUTTER))]
+    indices = np.flatnonzero(np.isin(seen.reflectors["kind"], (TARGET, CLUTTER)))
+    present = seen.reflectors[indices]
     is_target = present["kind"] == TARGET
     bin_sizes = np.array([1 / bandwidth_hz, 1 / (seen.pulse_interval_s * columns)])
     truth = np.column_stack([present["delay_s"], present["doppler_hz"]]) / bin_sizes
@@ -76,6 +53,10 @@ def detect(
     found = (distances[peaks, reflectors] < 1) & is_target[reflectors]
     error = np.sqrt(np.mean(errors[peaks, reflectors][found] ** 2, axis=0)) if found.any() else lobe
     delay_s, doppler_hz = error * bin_sizes
+    users, misses = indices[reflectors[found]], errors[peaks, reflectors][found] * bin_sizes
+    sightings["detected"][users] = 1
+    sightings["range_error_m"][users] = misses[:, 0] * SPEED_OF_LIGHT_MPS / 2
+    sightings["velocity_error_mps"][users] = misses[:, 1] * plan.coverage.wavelength_m / 2
 
     near_rows = np.abs(np.arange(len(image))[:, None] - truth[is_target, 0]) <= lobe[0]
     near_columns = np.abs(_wrapped(np.arange(columns) - truth[is_target, 1:], columns)) <= lobe[1]

@@ -1,6 +1,6 @@
 """What the simulator returns: one interval's `Outcome`, or a `Recording` of many."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -28,6 +28,10 @@ class Outcome:
     metrics: dict[str, NDArray[np.float64]]
     #: The three scores before demand weighting, (K, 3).
     scores: NDArray[np.float64]
+    #: Each user's link, and each user as a radar target: {name: (K, users)}, with NaN or False for
+    #: a user that has none. A recording keeps neither, so they are empty in a replay.
+    links: dict[str, NDArray[Any]] = field(default_factory=dict)
+    targets: dict[str, NDArray[Any]] = field(default_factory=dict)
 
     @classmethod
     def from_scores(

@@ -35,11 +35,7 @@ def simulate(scenario: Any, seed: int = 0, config: ConfigLike = None) -> Outcome
     `config` is a `Config`, a mapping of settings or a TOML path, which is read at each call.
     """
     config = resolve_config(config)
-    scene, simulator = build_cell(scenario, seed, config).scene, simulator_for(config)
-    metrics = simulator.play_all(scene)[0]
-    return Outcome.from_scores(
-        config, scene.scenarios[0], metrics, simulator.scorer.scores(metrics)
-    )
+    return simulator_for(config).outcome(build_cell(scenario, seed, config).scene)
 
 
 def view_scenario(scenario: Any, seed: int = 0, config: ConfigLike = None) -> CellView:

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy.stats import norm
 
-from isac_gym import OFDM, Grid, measure_ber
+from isac_gym import OFDM, Cell, Grid, measure_ber
 from isac_gym.bench.fading import Channel
 
 
@@ -61,3 +62,14 @@ def test_delays_are_fractional_unless_rounded():
 def test_bad_input_is_refused_with_its_cause(options, message):
     with pytest.raises(ValueError, match=message):
         measure_ber(**{"waveform": "ofdm"} | options)
+
+
+def test_own_paths_serve_as_the_channel():
+    flat, notched = [(1, 0, 0)], [(1, 0, 0), (1, 1e-7, 0)]
+    cells = [Cell.from_paths(p, bandwidth_hz=20e6, snr_db=0) for p in ([flat], [flat, notched])]
+    alone, mixed = (measure_ber("ofdm", "qpsk", 7, cell, frames=200) for cell in cells)
+    gains = abs(1 + np.exp(-2j * np.pi * 2 * np.arange(-56, 56) / 128)) ** 2 / 2
+    expected = norm.sf(np.sqrt(10**0.7)), norm.sf(np.sqrt(10**0.7 * gains)).mean()
+    assert (alone, mixed) == pytest.approx((expected[0], np.mean(expected)), rel=0.05)
+    with pytest.raises(ValueError, match="leave out bandwidth_hz"):
+        measure_ber("ofdm", channel=cells[0], bandwidth_hz=1e6)

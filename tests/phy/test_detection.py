@@ -8,14 +8,14 @@ from isac_gym import Config
 from isac_gym.bench.radar import RadarBench
 from isac_gym.metrics import DETECTION_METRICS, METRICS
 from isac_gym.scene import CLUTTER, TARGET
-from isac_gym.simulation.detection import detect, threshold_factor
+from isac_gym.simulation.detection import threshold_factor
 
 Z = (0.3, 0.5, 0.2, 20, 50e-9, 900, 80e6, 40)
 
 
 def detected(*reflectors, **settings):
     radar = RadarBench("ofdm", stride=4, **settings)
-    values = detect(radar.plan, radar.listen(reflectors, key=0), radar.bandwidth_hz, 1e-6)
+    values = radar.detect(radar.listen(reflectors, key=0), 1e-6)
     return dict(zip(DETECTION_METRICS, values, strict=True))
 
 

@@ -47,8 +47,8 @@ def test_snr_and_awgn_ber_hold_at_any_bandwidth_and_oversampling(
 
     link, powers = Link(waveform, grid=grid), []
     for key in trial.keys(300):
-        signal = link.sent(key).samples
-        noise = link.capture(paths((1, 0, 0)), 7, bandwidth_hz, key).samples - signal
+        signal = link.sent(key).received
+        noise = link.capture(paths((1, 0, 0)), 7, bandwidth_hz, key).received - signal
         in_band = np.fft.fft([signal, noise], axis=1)[:, np.arange(occupied) - occupied // 2]
         powers.append(np.mean(abs(in_band) ** 2, axis=(1, 2)))
     signal, noise = np.sum(powers, axis=0)

@@ -51,7 +51,7 @@ def test_every_bit_survives_multipath_without_noise(waveform, csi, equalizer):
 
 def test_symbols_come_back_on_the_constellation(waveform):
     link = Link(waveform, grid=GRID)
-    symbols = link.capture(MULTIPATH[0], NOISELESS_DB, 1e6, key=2).symbols
+    symbols = link.capture(MULTIPATH[0], NOISELESS_DB, 1e6, key=2).equalised
     # FMCW's spectral tails fold back into the band when it is sampled.
     tolerance = 0.02 if waveform == "fmcw" else 1e-4
     np.testing.assert_allclose(symbols, link.sent(key=2).symbols, atol=tolerance)

@@ -56,7 +56,7 @@ def check(trial: Trial) -> Finding:
 
 
 def _received(link: Link, paths: Records, bandwidth_hz: float, key: int) -> NDArray[Any]:
-    return link.capture(paths, NOISELESS_DB, bandwidth_hz, key).samples.astype(complex)
+    return link.capture(paths, NOISELESS_DB, bandwidth_hz, key).received.astype(complex)
 
 
 def _occupied(samples: NDArray[Any]) -> NDArray[Any]:
@@ -69,7 +69,7 @@ def _link_autocorrelation(trial: Trial) -> Curve:
     link, key, period = Link("fmcw"), trial.key(), Grid.samples + Grid.cp
     channel = Channel("Rayleigh", max_doppler_hz=4e3, bandwidth_hz=1e6)
     lags = np.array([0, 24, 48, 72, 96, 120, *range(period, 3 * period + 1, period // 3)])
-    sent, products = link.sent(key).samples, []
+    sent, products = link.sent(key).received, []
     for paths in channel.draw(trial.generator, trial.count(2000)):
         gains = _received(link, paths, channel.bandwidth_hz, key) / sent
         later = [gains[lag % period, lag // period :][:10] for lag in lags]
@@ -108,7 +108,7 @@ def _snr_curve(trial: Trial, snr_db: float, bandwidth_hz: float) -> Curve:
             for paths, snr in zip(frame, scene.snr[0], strict=True):
                 key = trial.key()
                 signal = _received(link, paths, bandwidth_hz, key)
-                noise = link.capture(paths, 10 * np.log10(snr), bandwidth_hz, key).samples - signal
+                noise = link.capture(paths, 10 * np.log10(snr), bandwidth_hz, key).received - signal
                 powers.append([np.mean(np.abs(_occupied(x)) ** 2) for x in (signal, noise)])
         signal, noise = np.reshape(powers, (-1, config.num_users, 2)).T
         level_db, error_db = in_db(mean(np.mean(signal / noise, axis=0)))
@@ -124,7 +124,7 @@ def spread_curve(
         num_users=3, frames_per_step=trial.count(1000), channel=profile, los_channel=profile
     )
     link, key = Link("ofdm", grid=_GRID), trial.key()
-    sent, over_blocks = _occupied(link.sent(key).samples), field == "doppler_spread_hz"
+    sent, over_blocks = _occupied(link.sent(key).received), field == "doppler_spread_hz"
     bandwidth_hz = 100e6 if over_blocks else _CELL.bandwidth_hz
     spacing_hz = bandwidth_hz / _GRID.samples
     step = (_GRID.samples + _GRID.cp) / bandwidth_hz if over_blocks else spacing_hz

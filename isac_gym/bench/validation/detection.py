@@ -14,7 +14,6 @@ from isac_gym.scenario import SPEED_OF_LIGHT_MPS
 from isac_gym.scene import TARGET
 from isac_gym.simulation.detection import (
     cfar,
-    detect,
     radar_image,
     reference_cells,
     threshold_factor,
@@ -105,7 +104,7 @@ def _error_curves(trial: Trial, window: str) -> tuple[Curve, Curve]:
             delay = _ROW - trial.generator.integers(PHASES) / PHASES
             target = [(_gain(radar, snr_db), delay, trial.generator.uniform(-0.5, 0.5), TARGET)]
             seen = radar.listen(target, key)
-            found, _, *error = detect(radar.plan, seen, radar.bandwidth_hz, _DESIGN_RATE)
+            found, _, *error = radar.detect(seen, _DESIGN_RATE)
             errors += [error] * int(found)
         bounds = resolutions**2 * 6 / ((2 * np.pi) ** 2 * from_db(snr_db))
         ratios = np.reshape(errors, (-1, 2)) ** 2 / bounds

@@ -11,8 +11,9 @@ from isac_gym.bench.validation.ber import awgn_curve
 from isac_gym.bench.validation.theory import from_db
 from isac_gym.bench.validation.trial import Finding, Trial, curve, in_db, jackknife
 from isac_gym.config import Grid
+from isac_gym.numerics.jit import kernel
 from isac_gym.numerics.lanes import WIDTH
-from isac_gym.numerics.tiles import pack, unpack
+from isac_gym.numerics.tiles import Stack, Tile, pack, unpack
 from isac_gym.phy.layout import lay_out
 from isac_gym.phy.receiver.lmmse import ORDERS, solve_banded
 from isac_gym.phy.transmitter import PHASES
@@ -59,6 +60,11 @@ def check(trial: Trial) -> Finding:
     )
 
 
+@kernel
+def _solve(taps: Stack, received: Tile, noise: Tile, out: Tile) -> None:
+    solve_banded(taps, received, noise, out)
+
+
 def _solver_error(trial: Trial, size: int, length: int) -> float:
     def gaussian(*shape: int) -> NDArray[Any]:
         return trial.generator.standard_normal((*shape, 2)).view(complex)[..., 0]
@@ -66,7 +72,7 @@ def _solver_error(trial: Trial, size: int, length: int) -> float:
     taps, received = gaussian(ORDERS, length, WIDTH) / np.sqrt(length), gaussian(size, WIDTH)
     noise = np.geomspace(0.05, 1, WIDTH)
     out = pack(received)
-    solve_banded(pack(taps)[:, 0], pack(received)[0], pack(noise[None])[0], out[0])
+    _solve(pack(taps)[:, 0], pack(received)[0], pack(noise[None])[0], out[0])
 
     times = np.arange(size)[:, None]
     u = (times[:, 0] + 0.5) / size - 0.5
@@ -110,14 +116,14 @@ def _dense_curve(trial: Trial, waveform: str, grid: Grid, frames: int) -> Curve:
         errors = []
         for paths in channel.draw(trial.generator, trial.count(frames)):
             key = trial.key()
-            seen, sent = link.capture(paths, snr_db, channel.bandwidth_hz, key), link.sent(key)
+            seen = link.capture(paths, snr_db, channel.bandwidth_hz, key)
             matrices = _bins_to_samples(paths, grid, channel.bandwidth_hz) @ modulator
-            exact, loss = (each.T for each in _lmmse(matrices, seen.samples.T, from_db(-snr_db)))
+            exact, loss = (each.T for each in _lmmse(matrices, seen.received.T, from_db(-snr_db)))
             if layout.block_spreading is not None:
                 exact = exact @ layout.block_spreading.conj().T
                 loss = loss.mean(axis=1, keepdims=True)
             # Ours is unbiased. Shrunk as the exact one is, deep fades do not swamp the mean.
-            ours = seen.symbols * (1 - loss)
-            errors.append([np.mean(np.abs(each - sent.symbols) ** 2) for each in (ours, exact)])
+            ours = seen.equalised * (1 - loss)
+            errors.append([np.mean(np.abs(each - seen.symbols) ** 2) for each in (ours, exact)])
         excess_db.append(in_db(jackknife(lambda e: e[:, 0].sum() / e[:, 1].sum(), errors)))
     return curve(waveform, [f"{each:g}" for each in _DOPPLERS], excess_db, 0, allowance=0.5)

@@ -9,9 +9,9 @@ from isac_gym.bench.validation.trial import Finding, Trial, curve, mean
 from isac_gym.cell import Cell
 from isac_gym.config import Config
 from isac_gym.config.config import BUILT_IN_WAVEFORMS
-from isac_gym.phy.radar.sensing import sensing_metrics
 from isac_gym.scenario import SPEED_OF_LIGHT_MPS
 from isac_gym.scene import TARGET
+from isac_gym.simulation import simulate
 from isac_gym.simulation.detection import as_matrix, locate
 from isac_gym.viz.curves import Curve, Panel
 
@@ -61,15 +61,16 @@ def _lone_user(range_m: float, speed_mps: float, bandwidth_hz: float) -> Cell:
 def _resolution_curves(trial: Trial, window: str) -> tuple[Curve, Curve]:
     config, measured, dwells_s = Config(waveforms=("ofdm",), radar_window=window), [], []
     for bandwidth_hz in _BANDWIDTHS_MHZ * 1e6:
-        plan, seen = cell_dwell(_lone_user(80, 0, bandwidth_hz), trial.key(), config)
-        measured.append(sensing_metrics(plan.radar, plan.coverage, seen, bandwidth_hz))
+        cell, seed = _lone_user(80, 0, bandwidth_hz), trial.key()
+        metrics, (_, seen) = simulate(cell, seed, config).metrics, cell_dwell(cell, seed, config)
+        measured.append((metrics["range_resolution_m"][0], metrics["velocity_resolution_mps"][0]))
         dwells_s.append(len(seen.scan.powers) * seen.pulse_interval_s)
     occupied_hz = _BANDWIDTHS_MHZ * 1e6 * config.grid.occupied / config.grid.samples
     ideals = SPEED_OF_LIGHT_MPS / (2 * occupied_hz), _WAVELENGTH_M / (2 * np.array(dwells_s))
     ranges, speeds = (
         curve(f"window: {window}", _BANDWIDTHS_MHZ, widths, expected, allowance=0.01 * expected)
         for widths, expected in zip(
-            np.transpose(measured)[:2], (_WIDTHS[window] * ideal for ideal in ideals), strict=True
+            np.transpose(measured), (_WIDTHS[window] * ideal for ideal in ideals), strict=True
         )
     )
     return ranges, speeds
@@ -79,11 +80,9 @@ def _half_power_curve(trial: Trial, axis: str) -> Curve:
     ratios = []
     for waveform in BUILT_IN_WAVEFORMS:
         radar = RadarBench(waveform, range_bins=8, stride=8)
-        plan, centred = radar.plan, [(1, 4, 0, TARGET)]
-        seen = radar.listen(centred, trial.key())
-        range_m, speed_mps, *_ = sensing_metrics(
-            plan.radar, plan.coverage, seen, radar.bandwidth_hz
-        )
+        centred = [(1, 4, 0, TARGET)]
+        widths = radar.measure(radar.listen(centred, trial.key()))
+        range_m, speed_mps = widths["range_resolution_m"], widths["velocity_resolution_mps"]
         moved: Any = {
             "range": (1, 4 + range_m * radar.bandwidth_hz / SPEED_OF_LIGHT_MPS, 0, TARGET),
             "velocity": (1, 4, speed_mps * radar.pulse_interval_s / _WAVELENGTH_M, TARGET),

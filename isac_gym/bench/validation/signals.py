@@ -10,7 +10,7 @@ from isac_gym.bench.validation import reference
 from isac_gym.bench.validation.theory import from_db
 from isac_gym.bench.validation.trial import Estimate, Finding, Trial, curve, in_db, mean
 from isac_gym.config import Grid
-from isac_gym.phy.radar.sensing import SIDELOBE_FLOOR_DB, sensing_metrics
+from isac_gym.phy.radar.sensing import SIDELOBE_FLOOR_DB
 from isac_gym.scene import POINT, TARGET
 from isac_gym.viz.curves import Panel
 
@@ -54,7 +54,7 @@ def check(trial: Trial) -> Finding:
 def _papr_db(powers: NDArray[Any]) -> Estimate:
     """The standard error comes from the binomial spread of the quantile's rank."""
     shares = 1 - _EXCEEDED_BY + np.array([-2, 0, 2]) * np.sqrt(_EXCEEDED_BY / len(powers))
-    low, level, high = 10 * np.log10(np.quantile(powers.real / powers.imag.mean(), shares))
+    low, level, high = 10 * np.log10(np.quantile(powers["peak"] / powers["mean"].mean(), shares))
     return Estimate(level, (high - low) / 4)
 
 
@@ -69,9 +69,5 @@ def reference_radar(waveform: str, modulation: str, receiver: str, **settings: A
 def sidelobe_db(trial: Trial, radar: RadarBench, doppler_bins: int = 0) -> Estimate:
     """The `sidelobe_db` metric, for an echo inside the prefix."""
     echoes = [(1, 5, doppler_bins / GRID.blocks, kind) for kind in (TARGET, POINT)]
-    plan = radar.plan
-    levels_db = [
-        sensing_metrics(plan.radar, plan.coverage, radar.listen(echoes, key), radar.bandwidth_hz)[2]
-        for key in trial.keys(200)
-    ]
+    levels_db = [radar.measure(radar.listen(echoes, key))["sidelobe_db"] for key in trial.keys(200)]
     return in_db(mean(from_db(levels_db)))

@@ -19,7 +19,7 @@ from isac_gym.numerics.random import Key, fill_gaussian, split
 from isac_gym.numerics.tiles import Stack, Tile, clear, get, mix_columns, new_stack, pack
 from isac_gym.phy.channel import RAY, delay_steps, propagate, whole_samples
 from isac_gym.phy.layout import Layout
-from isac_gym.phy.papr import block_powers
+from isac_gym.phy.papr import BLOCK_POWER, block_powers
 from isac_gym.phy.transmitter import Transmitter, transmit
 from isac_gym.scene import CLUTTER, KINDS, POINT, Records
 
@@ -47,8 +47,8 @@ class Scan(NamedTuple):
     #: A zero-delay echo's contribution to its peak, by frequency from -B/2 and by pulse.
     spectrum_weights: NDArray[np.float64]
     pulse_weights: NDArray[np.float64]
-    #: Each pulse's peak power, plus j times its mean power.
-    powers: NDArray[np.complex128]
+    #: Each pulse's BLOCK_POWER.
+    powers: Records
 
 
 def build_radar(layout: Layout, config: Config) -> Radar:
@@ -110,19 +110,18 @@ def scan(
         ),
         np.zeros(size),
         np.zeros(pulses),
-        np.zeros(pulses, np.complex128),
+        np.empty(pulses, BLOCK_POWER),
     )
     profiles, rays = new_stack(KINDS * columns, range_bins), np.empty(len(reflectors), RAY)
     filters, echoes = new_stack(groups, length), new_stack(groups, length)
     spare, by_block = new_stack(1, length)[0], new_stack(groups, 2)
     for frame in range(radar.frames):
         signal = transmit(transmitter, bits[frame], split(key, 2 * frame), lead, rows - size)
-        block_powers(transmitter, signal, by_block)
+        block_powers(transmitter, signal, by_block, result.powers[frame * blocks :])
         for group in range(groups):
             sent = signal.samples[group][signal.lead :]
             _design_filter(transmitter, radar, sent, filters[group], spare, result, by_block[group])
         for block in range(blocks):
-            result.powers[frame * blocks + block] = get(by_block, 0, block)
             result.pulse_weights[frame * blocks + block] = get(by_block, 1, block).real
         for kind in range(KINDS):
             count = _echo_rays(reflectors, kind, bandwidth_hz, frame * blocks * period, rays)

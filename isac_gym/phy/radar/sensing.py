@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from isac_gym.config import Config
 from isac_gym.numerics.functions import phasor
-from isac_gym.numerics.jit import kernel, stage
+from isac_gym.numerics.jit import allocating, kernel, stage
 from isac_gym.numerics.lanes import (
     WIDTH,
     lane_index,
@@ -19,18 +19,44 @@ from isac_gym.numerics.lanes import (
     power,
     store,
 )
-from isac_gym.numerics.random import Key
+from isac_gym.numerics.random import Key, split
 from isac_gym.numerics.tiles import Stack, get, new_stack
+from isac_gym.phy.papr import papr_db
 from isac_gym.phy.radar.scan import Radar, Scan, scan
 from isac_gym.phy.transmitter import Transmitter, bits_for_snr
 from isac_gym.scenario import BANDWIDTH, SPEED, SPEED_OF_LIGHT_MPS
-from isac_gym.scene import CLUTTER, FASTEST_USER, POINT, REFLECTOR, TARGET, Records
+from isac_gym.scene import (
+    CLUTTER,
+    FASTEST_USER,
+    POINT,
+    RADAR_STREAM,
+    REFLECTOR,
+    TARGET,
+    Records,
+)
 
 #: Phase noise and quantisation hide lower sidelobes in any real radar.
 SIDELOBE_FLOOR_DB = -70.0
 _CLUTTER_LIMIT_DB = 80.0
 #: Range bins beyond the cell's edge, so that a target there keeps its whole main lobe.
 _SPARE_BINS = 4
+#: What one dwell measured.
+DWELL = np.dtype(
+    [
+        (name, "f8")
+        for name in (
+            "range_resolution_m",
+            "velocity_resolution_mps",
+            "sidelobe_db",
+            "clutter_db",
+            "papr_db",
+        )
+    ]
+)
+#: What one dwell made of one user. All but `clutter_db` need `detection`.
+SIGHTING = np.dtype(
+    [(name, "f8") for name in ("clutter_db", "detected", "range_error_m", "velocity_error_mps")]
+)
 
 
 class Coverage(NamedTuple):
@@ -65,6 +91,24 @@ def build_coverage(radar: Radar, config: Config) -> Coverage:
 
 
 @kernel
+def sense(
+    transmitter: Transmitter,
+    radar: Radar,
+    coverage: Coverage,
+    scenario: NDArray[np.float64],
+    snr: NDArray[np.float64],
+    reflectors: Records,
+    key: Key,
+    measured: Records,
+    sightings: Records,
+) -> Dwell:
+    """Make one dwell, and fill its DWELL record `measured[0]` and each user's SIGHTING."""
+    seen = dwell(transmitter, radar, coverage, scenario, snr, reflectors, split(key, RADAR_STREAM))
+    measure_dwell(radar, coverage, seen, scenario[BANDWIDTH], measured, sightings)
+    return seen
+
+
+@allocating
 def dwell(
     transmitter: Transmitter,
     radar: Radar,
@@ -117,19 +161,24 @@ def _share_airtime(
 
 
 @kernel
-def sensing_metrics(
-    radar: Radar, coverage: Coverage, seen: Dwell, bandwidth_hz: float
-) -> tuple[float, float, float, float]:
-    """Range resolution, velocity resolution, sidelobe level and clutter level."""
+def measure_dwell(
+    radar: Radar,
+    coverage: Coverage,
+    seen: Dwell,
+    bandwidth_hz: float,
+    measured: Records,
+    sightings: Records,
+) -> None:
+    """Fill the DWELL `measured[0]`, and the SIGHTING of each of the first reflectors."""
     spare = new_stack(1, 1)
     range_samples = _half_power_width(seen.scan.spectrum_weights, spare) * len(radar.range_window)
     doppler_hz = _half_power_width(seen.scan.pulse_weights, spare) / seen.pulse_interval_s
-    return (
-        range_samples * SPEED_OF_LIGHT_MPS / (2 * bandwidth_hz),
-        doppler_hz * coverage.wavelength_m / 2,
-        _sidelobe_db(coverage, seen, bandwidth_hz),
-        _clutter_db(seen, bandwidth_hz),
-    )
+    out = measured[0]
+    out["range_resolution_m"] = range_samples * SPEED_OF_LIGHT_MPS / (2 * bandwidth_hz)
+    out["velocity_resolution_mps"] = doppler_hz * coverage.wavelength_m / 2
+    out["sidelobe_db"] = _sidelobe_db(coverage, seen, bandwidth_hz)
+    out["clutter_db"] = _clutter_db(seen, bandwidth_hz, sightings)
+    out["papr_db"] = papr_db(seen.scan.powers)
 
 
 @stage
@@ -190,16 +239,15 @@ def _sidelobe_db(coverage: Coverage, seen: Dwell, bandwidth_hz: float) -> float:
 
 
 @stage
-def _clutter_db(seen: Dwell, bandwidth_hz: float) -> float:
+def _clutter_db(seen: Dwell, bandwidth_hz: float, sightings: Records) -> float:
     """Clutter and noise over the targets' echo in 3 by 3 bins at each target, averaged in dB."""
     total, targets = 0.0, 0
-    for index in range(len(seen.reflectors)):
+    for index in range(len(sightings)):
+        sightings[index]["clutter_db"] = math.nan
         if seen.reflectors[index]["kind"] == TARGET:
             echo, _ = _power_around(seen, TARGET, index, bandwidth_hz, 1, 1)
             clutter, _ = _power_around(seen, CLUTTER, index, bandwidth_hz, 1, 1)
             level = 10 * math.log10(max(clutter, 1e-30) / max(echo, 1e-30))
-            total, targets = (
-                total + min(max(level, -_CLUTTER_LIMIT_DB), _CLUTTER_LIMIT_DB),
-                targets + 1,
-            )
+            sightings[index]["clutter_db"] = min(max(level, -_CLUTTER_LIMIT_DB), _CLUTTER_LIMIT_DB)
+            total, targets = total + sightings[index]["clutter_db"], targets + 1
     return total / targets

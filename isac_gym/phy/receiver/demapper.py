@@ -22,7 +22,9 @@ from isac_gym.numerics.lanes import (
     to_words,
 )
 from isac_gym.numerics.tiles import Stack
+from isac_gym.phy.receiver.buffers import Buffers, load_quality
 from isac_gym.phy.transmitter import Transmitter, constellation
+from isac_gym.scene import Record
 
 _TINY = 1e-12
 
@@ -53,13 +55,12 @@ def _likelihoods(position: Lanes, sent: Lanes, count: int, sharpness: Lanes) -> 
 
 @stage
 def demap(
-    transmitter: Transmitter, bits: int, sent: Stack, values: Stack, gains: Stack
-) -> tuple[float, float]:
-    """The bit error rate, and the generalised mutual information in bits a symbol.
+    transmitter: Transmitter, bits: int, sent: Stack, buffers: Buffers, frame: Record
+) -> None:
+    """Record the bit error rate, and the generalised mutual information in bits a symbol.
 
     The decoder takes the errors as Gaussian, with the variances that the equaliser predicts, times
     one factor fitted to the frame. Any such decoder's rate is a lower bound on capacity.
-    `values` is left holding the unbiased symbols, in level numbers.
     """
     count, spacing = constellation(bits)
     centre = pair((count - 1) / 2, (count - 1) / 2)
@@ -67,15 +68,16 @@ def demap(
     for group in range(len(sent)):
         wrong = distance = real(0.0)
         for row in range(transmitter.symbols):
-            gain, level = load(gains[group], row), load(sent[group], row)
-            bias = maximum(real(gain), _TINY)
-            position = multiply_add(centre, load(values[group], row), (1 / spacing) / bias)
-            precision = bias / maximum(imag(gain), _TINY)
+            quality, level = load_quality(buffers.quality[group], row), load(sent[group], row)
+            bias = maximum(quality.bias, _TINY)
+            estimate = load(buffers.estimates[group], row)
+            position = multiply_add(centre, estimate, (1 / spacing) / bias)
+            precision = bias / maximum(quality.loss, _TINY)
             wrong += _bit_errors(real(position), real(level), count)
             wrong += _bit_errors(imag(position), imag(level), count)
             distance = multiply_add(distance, power(position - level), precision)
-            store(values[group], row, position)
-            store(gains[group], row, pair(precision, 0.0))
+            store(buffers.positions[group], row, position)
+            store(buffers.precision[group], row, precision)
         is_data = real(load(transmitter.block_roles[group], 0))
         errors += lane_sum(wrong * is_data)
         misfit += lane_sum(distance * is_data)
@@ -86,10 +88,11 @@ def demap(
     for group in range(len(sent)):
         lost = real(0.0)
         for row in range(transmitter.symbols):
-            position, level = load(values[group], row), load(sent[group], row)
-            sharpness = real(load(gains[group], row)) * scale
+            position, level = load(buffers.positions[group], row), load(sent[group], row)
+            sharpness = real(load(buffers.precision[group], row)) * scale
             total_i, miss_i = _likelihoods(real(position), real(level), count, sharpness)
             total_q, miss_q = _likelihoods(imag(position), imag(level), count, sharpness)
             lost += log2(total_i * total_q) + (miss_i + miss_q)
         doubt += lane_sum(lost * real(load(transmitter.block_roles[group], 0)))
-    return errors / (symbols * bits), min(max(bits - doubt / symbols, 0.0), float(bits))
+    frame["ber"] = errors / (symbols * bits)
+    frame["information"] = min(max(bits - doubt / symbols, 0.0), float(bits))

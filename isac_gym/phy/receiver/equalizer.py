@@ -1,103 +1,71 @@
-"""From received bins back to symbols: MMSE combining and despreading, for any linear waveform."""
+"""What every equaliser does, and the one-tap MMSE equaliser.
 
-from typing import NamedTuple
+An equaliser is a `NamedTuple` with the fields of `OneTap`, a function that builds it, and a body of
+`equalise`. docs/extending.md adds one step by step.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.numerics.jit import stage
-from isac_gym.numerics.lanes import conj, load, multiply_add, pair, power, real, store
-from isac_gym.numerics.sparse import Chain, apply_chain, chain
-from isac_gym.numerics.tiles import Stack, Tile, clear, mix_columns, pack
+from isac_gym.numerics.jit import option, stage
+from isac_gym.numerics.lanes import conj, load, power, real, store
+from isac_gym.numerics.tiles import clear
 from isac_gym.phy.layout import Layout
+from isac_gym.phy.receiver.buffers import Buffers, Quality, store_quality
+from isac_gym.phy.receiver.despreading import Despreader, combine, despread
 
 
-class Despreader(NamedTuple):
-    """The transmitter's maps run backwards, and their squared magnitudes, which mix the gains."""
+@option
+def equalise(equalizer: Any, despreader: Despreader, buffers: Buffers, window: int) -> None:
+    """Fill the `estimates` of the sent symbols, and their `quality`, from the earlier buffers.
 
-    #: Entry e carries spread symbol `sources[e]` on occupied bin `bins[e]`, with `weights[e]`.
-    bins: NDArray[np.int64]
-    sources: NDArray[np.int64]
-    weights: NDArray[np.complex64]
-    symbols: int
-    values: Chain
-    gains: Chain
-    block_values: Stack
-    block_gains: Stack
-
-
-def build_despreader(layout: Layout) -> Despreader:
-    used = (layout.sources < layout.symbols) & layout.in_band
-    shares = np.abs(layout.spread.T) ** 2
-    if not layout.spreading:
-        gains = []
-    elif np.allclose(shares, shares[0]):
-        gains = [shares[:1], np.ones((layout.symbols, 1))]  # one mean serves every symbol
-    else:
-        gains = [shares]
-    across = layout.block_spreading
-    across = np.zeros((0, layout.grid.blocks)) if across is None else across.conj().T
-    return Despreader(
-        layout.frequencies[used] + layout.grid.occupied // 2,
-        layout.sources[used],
-        layout.weights[used].astype(np.complex64),
-        layout.symbols,
-        chain([factor.conj().T for factor in reversed(layout.spreading)]),
-        chain(gains),
-        pack(across),
-        pack(np.abs(across) ** 2),
-    )
-
-
-@stage
-def match(response: Tile, bins: Tile, noise: Tile, matched: Tile, strength: Tile) -> None:
-    """One tap a bin: matched = conj(H) Y / noise, and strength = |H|^2 / noise."""
-    precision = 1.0 / real(load(noise, 0))
-    for row in range(len(response)):
-        gain = load(response, row)
-        store(matched, row, conj(gain) * load(bins, row) * precision)
-        store(strength, row, pair(power(gain) * precision, 0.0))
-
-
-@stage
-def despread(
-    despreader: Despreader, matched: Stack, strength: Stack, values: Stack, gains: Stack
-) -> None:
-    """MMSE estimates of the symbols. `gains` gets g + j (1 - g), where g is each one's bias.
-
-    `matched` and `strength` are used up.
+    `window` numbers the delay window in which the estimator took the channel to lie.
     """
-    symbols = despreader.symbols
-    for group in range(len(values)):
-        value, gain = values[group], gains[group]
-        clear(value[:symbols])
-        clear(gain[:symbols])
+    raise TypeError(f"{type(equalizer).__name__} has no body of equalise")
+
+
+class OneTap(NamedTuple):
+    #: The terms of the response that it needs. With more than the mean over a block, it is taken
+    #: to undo the interference between carriers.
+    orders: int = 1
+    #: Complex multiplications for each block of data, beyond one a bin.
+    multiplies: int = 0
+
+
+def build_one_tap(layout: Layout, windows: NDArray[np.float64]) -> OneTap:
+    return OneTap()
+
+
+@equalise.register(OneTap)
+def _one_tap(equalizer: OneTap, despreader: Despreader, buffers: Buffers, window: int) -> None:
+    match(despreader, buffers)
+    mmse(despreader, buffers)
+
+
+@stage
+def match(despreader: Despreader, buffers: Buffers) -> None:
+    """matched = conj(H) Y / N and strength = |H|^2 / N, summed over each spread symbol's bins."""
+    clear(buffers.matched)
+    clear(buffers.strength)
+    for group in range(len(buffers.bins)):
+        response, bins = buffers.response[group], buffers.bins[group]
+        matched, strength = buffers.matched[group], buffers.strength[group]
+        precision = 1.0 / real(load(buffers.noise[group], 0))
         for entry in range(len(despreader.bins)):
-            row, source, weight = (
-                despreader.bins[entry],
-                despreader.sources[entry],
-                despreader.weights[entry],
-            )
-            energy = weight.real**2 + weight.imag**2
-            store(
-                value,
-                source,
-                multiply_add(load(value, source), load(matched[group], row), weight.conjugate()),
-            )
-            store(
-                gain, source, multiply_add(load(gain, source), load(strength[group], row), energy)
-            )
-        for row in range(symbols):
-            snr = real(load(gain, row))
+            gain = load(response, despreader.bins[entry])
+            value = conj(gain) * load(bins, despreader.bins[entry]) * precision
+            combine(despreader, entry, value, power(gain) * precision, matched, strength)
+
+
+@stage
+def mmse(despreader: Despreader, buffers: Buffers) -> None:
+    """estimate = matched / (1 + strength) for each spread symbol, and then despread."""
+    for group in range(len(buffers.bins)):
+        for row in range(despreader.symbols):
+            snr = real(load(buffers.strength[group], row))
             loss = 1.0 / (1.0 + snr)
-            store(value, row, load(value, row) * loss)
-            store(gain, row, pair(snr * loss, loss))
-        apply_chain(despreader.values, value, matched[group])
-        apply_chain(despreader.gains, gain, matched[group])
-    if despreader.block_values.size:
-        mix_columns(values, symbols, despreader.block_values, matched)
-        mix_columns(gains, symbols, despreader.block_gains, strength)
-        for group in range(len(values)):
-            for row in range(symbols):
-                store(values[group], row, load(matched[group], row))
-                store(gains[group], row, load(strength[group], row))
+            store(buffers.estimates[group], row, load(buffers.matched[group], row) * loss)
+            store_quality(buffers.quality[group], row, Quality(snr * loss, loss))
+    despread(despreader, buffers)

@@ -6,21 +6,65 @@ if the equaliser wants them, the coefficients of u and u^2 - 1/12, for u from -1
 
 import cmath
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.numerics.jit import inline, stage
-from isac_gym.numerics.lanes import lane_sum, load, multiply_add, pair, power, store
+from isac_gym.numerics.jit import inline, option, stage
+from isac_gym.numerics.lanes import lane_sum, load, maximum, multiply_add, pair, power, real, store
 from isac_gym.numerics.tiles import Stack, clear, mix_rows
 from isac_gym.phy.channel import block_gains
-from isac_gym.phy.receiver.priors import LEAST_SPREAD, SPREAD_RATIO, Priors
+from isac_gym.phy.receiver.buffers import Buffers
+from isac_gym.phy.receiver.priors import LEAST_SPREAD, SPREAD_RATIO, Wiener
 from isac_gym.phy.receiver.timing import own_block_share
 from isac_gym.phy.transmitter import PHASES, Transmitter
-from isac_gym.scene import Records
+from isac_gym.scene import Record, Records
 
 #: Modes this far below the noise would get no weight, so they are skipped.
 _FAINT = 0.01
+
+
+class Perfect(NamedTuple):
+    """The receiver is told the true response."""
+
+    windows: NDArray[np.float64]
+
+
+@option
+def learn_channel(
+    estimator: Any, transmitter: Transmitter, rays: Records, known: Record, buffers: Buffers
+) -> int:
+    """Fill the `response` and the `noise`. Returns the delay window that holds the channel."""
+    raise TypeError(f"{type(estimator).__name__} has no body of learn_channel")
+
+
+@learn_channel.register(Perfect)
+def _told(
+    estimator: Perfect, transmitter: Transmitter, rays: Records, known: Record, buffers: Buffers
+) -> int:
+    window, missed = choose_window(estimator.windows, rays, 0.0)
+    true_response(transmitter, rays, buffers.response)
+    # Only an equaliser that works in time is confined to the window.
+    in_time = len(buffers.response) > len(buffers.bins)
+    for group in range(len(buffers.noise)):
+        store(buffers.noise[group], 0, real(known["noise"] + (missed if in_time else known["ici"])))
+    return window
+
+
+@learn_channel.register(Wiener)
+def _estimated(
+    estimator: Wiener, transmitter: Transmitter, rays: Records, known: Record, buffers: Buffers
+) -> int:
+    disturbance = known["noise"] + known["ici"]
+    window, missed = choose_window(estimator.windows, rays, disturbance / estimator.pilot_energy)
+    spread = known["doppler_spread"] * (transmitter.samples + transmitter.cp)
+    estimate(estimator, window, spread, disturbance + missed, buffers)
+    in_time = len(buffers.response) > len(buffers.bins)
+    floor = (known["noise"] if in_time else disturbance) + missed
+    for group in range(len(buffers.noise)):
+        store(buffers.noise[group], 0, maximum(real(load(buffers.noise[group], 0)), 0.0) + floor)
+    return window
 
 
 @stage
@@ -45,16 +89,13 @@ def choose_window(
 
 @stage
 def estimate(
-    priors: Priors,
-    bins: Stack,
-    window: int,
-    spread_per_block: float,
-    noise: float,
-    response: Stack,
-    error: Stack,
-    work: Stack,
+    priors: Wiener, window: int, spread_per_block: float, noise: float, buffers: Buffers
 ) -> None:
-    """Wiener-filter the received pilots. Row 0 of `error` gets each block's mean square error."""
+    """H = R_hp (R_pp + noise I)^-1 y, from the received pilots y, mode by mode.
+
+    The buffers' `noise` gets each block's mean square error.
+    """
+    bins, response, error, work = buffers.bins, buffers.response, buffers.noise, buffers.scratch
     groups = len(bins)
     orders = len(response) // groups
     steps = math.log(max(spread_per_block / LEAST_SPREAD, 1.0)) / math.log(SPREAD_RATIO)
@@ -63,7 +104,8 @@ def estimate(
     first, end = priors.first_mode[window], priors.first_mode[window + 1]
     rank = 1
     while (
-        first + rank < end and priors.delay_modes[first + rank, 0] * eigenvalues[0] > _FAINT * noise
+        first + rank < end
+        and priors.delay_eigenvalues[first + rank] * eigenvalues[0] > _FAINT * noise
     ):
         rank += 1
 
@@ -78,10 +120,10 @@ def estimate(
     for mode in range(len(eigenvalues)):
         explained = 0.0
         for row in range(rank):
-            strength = priors.delay_modes[first + row, 0] * eigenvalues[mode]
+            strength = priors.delay_eigenvalues[first + row] * eigenvalues[mode]
             if strength < _FAINT * noise:
                 break
-            explained += priors.delay_modes[first + row, 1] / (strength + noise)
+            explained += priors.delay_powers[first + row] / (strength + noise)
             total = pair(0.0, 0.0)
             for group in range(groups):
                 total = multiply_add(

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.numerics.fft import Twiddles, fft
-from isac_gym.numerics.jit import inline, kernel, stage
+from isac_gym.numerics.fft import TWIDDLES, Twiddles, fft
+from isac_gym.numerics.jit import allocating, inline, stage
 from isac_gym.numerics.lanes import (
     Lanes,
     conj,
@@ -21,6 +21,9 @@ from isac_gym.numerics.lanes import (
 )
 from isac_gym.numerics.tiles import Stack, Tile, clear, mix_rows, new_stack
 from isac_gym.phy.layout import Layout
+from isac_gym.phy.receiver.buffers import Buffers
+from isac_gym.phy.receiver.despreading import Despreader, combine
+from isac_gym.phy.receiver.equalizer import equalise, mmse
 from isac_gym.phy.receiver.priors import steering
 
 #: Taps kept on each side of the delay window, for the tails of fractional delays.
@@ -32,23 +35,29 @@ _MODEL_ERROR = 1e-4
 _INSTANTS = 8
 
 
-class TapFit(NamedTuple):
-    """Rows first_tap[w] to first_tap[w + 1] of `matrix` turn a response into taps for window w."""
-
+class Lmmse(NamedTuple):
+    orders: int
+    multiplies: int
+    #: Rows first_tap[w] to first_tap[w + 1] of `tap_fit` turn a response into taps for window w.
     first_tap: NDArray[np.int64]
-    matrix: NDArray[np.complex64]
+    tap_fit: NDArray[np.complex64]
+    twiddles: Twiddles
 
 
-def build_tap_fit(layout: Layout, windows: NDArray[np.float64]) -> TapFit:
+def build_lmmse(layout: Layout, windows: NDArray[np.float64]) -> Lmmse:
     fits: list[NDArray[Any]] = [np.zeros((0, layout.grid.occupied))]
     for window in windows:
         taps = min(int(np.ceil(window)) + 2 * _MARGIN + 1, layout.grid.samples)
         responses = steering(layout, np.arange(-_MARGIN, taps - _MARGIN, dtype=np.float64))
         ridge = 1e-5 * layout.grid.samples * np.eye(taps)
         fits.append(np.linalg.solve(responses.conj().T @ responses + ridge, responses.conj().T))
-    return TapFit(
+    return Lmmse(
+        ORDERS,
+        # The Cholesky factor of a cyclic band as wide as the prefix.
+        2 * layout.grid.samples * (layout.grid.cp + 1) ** 2,
         np.cumsum([len(fit) for fit in fits]),
         np.ascontiguousarray(np.concatenate(fits), np.complex64),
+        TWIDDLES,
     )
 
 
@@ -59,43 +68,48 @@ def _at(series: Stack, group: int, row: int, u: float) -> Lanes:
     return multiply_add(value, load(series[2 * groups + group], row), u * u - 1 / 12)
 
 
-@kernel
-def equalise_in_time(
-    fit: NDArray[np.complex64],
-    response: Stack,
-    group: int,
-    received: Tile,
-    noise: Tile,
-    twiddles: Twiddles,
-    matched: Tile,
-    strength: Tile,
+@equalise.register(Lmmse)
+def _lmmse(equalizer: Lmmse, despreader: Despreader, buffers: Buffers, window: int) -> None:
+    clear(buffers.matched)
+    clear(buffers.strength)
+    for group in range(len(buffers.bins)):
+        _match_in_time(equalizer, despreader, buffers, window, group)
+    mmse(despreader, buffers)
+
+
+@allocating
+def _match_in_time(
+    equalizer: Lmmse, despreader: Despreader, buffers: Buffers, window: int, group: int
 ) -> None:
     """Equalise one group of blocks, and restate the result as `equalizer.match` would.
 
     A bin's gain after the solve is taken as the one-tap gain averaged over the block,
     which holds while delay spread times Doppler spread is far below 1.
     """
-    size, occupied = len(received), response.shape[1]
-    taps, work = new_stack(ORDERS, len(fit)), new_stack(3, size)
+    fit = equalizer.tap_fit[equalizer.first_tap[window] : equalizer.first_tap[window + 1]]
+    response, size = buffers.response, buffers.received.shape[1]
+    taps, solution, aligned = new_stack(ORDERS, len(fit)), buffers.scratch[0], buffers.scratch[1]
     for order in range(ORDERS):
-        mix_rows(fit, response[order * (len(response) // ORDERS) + group], taps[order])
-    variance = real(load(noise, 0)) + _MODEL_ERROR
-    store(work[2], 0, pair(variance, 0.0))
-    solve_banded(taps, received, work[2], work[0])
+        mix_rows(fit, response[order * len(buffers.bins) + group], taps[order])
+    variance, noise = real(load(buffers.noise[group], 0)) + _MODEL_ERROR, buffers.scratch[2]
+    store(noise, 0, variance)
+    solve_banded(taps, buffers.received[group], noise, solution)
     for n in range(size):
-        store(work[1], (n + _MARGIN) % size, load(work[0], n))
-    fft(work[1], work[0], size, twiddles, False)
-    for row in range(occupied):
-        loss = real(0.0)
+        store(aligned, (n + _MARGIN) % size, load(solution, n))
+    spectrum = buffers.scratch[3]
+    fft(aligned, spectrum, size, equalizer.twiddles, False)
+    matched, strength = buffers.matched[group], buffers.strength[group]
+    for entry in range(len(despreader.bins)):
+        row, loss = despreader.bins[entry], real(0.0)
         for instant in range(_INSTANTS):
             gain = power(_at(response, group, row, (instant + 0.5) / _INSTANTS - 0.5))
             loss += variance / (gain + variance)
         boost = _INSTANTS / loss
-        store(matched, row, load(work[0], (row - occupied // 2) % size) * (boost * size**-0.5))
-        store(strength, row, pair(maximum(boost - 1.0, 0.0), 0.0))
+        value = load(spectrum, (row - response.shape[1] // 2) % size) * (boost * size**-0.5)
+        combine(despreader, entry, value, maximum(boost - 1.0, 0.0), matched, strength)
 
 
-@kernel
+@allocating
 def solve_banded(taps: Stack, received: Tile, noise: Tile, out: Tile) -> None:
     """out = (H^H H + noise I)^-1 H^H received, where H[n, (n - l) % size] is tap l at time n.
 

@@ -5,7 +5,7 @@ window and a Laplacian Doppler spectrum, and picks the tabulated window and spre
 With such a separable prior the estimator is diagonal in the eigenvectors of the two axes.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,15 +22,18 @@ _WINDOWS = np.array(
 _SMALLEST_EIGENVALUE = 1e-7
 
 
-class Priors(NamedTuple):
+class Wiener(NamedTuple):
+    #: The pilots' energy in a frame, where one occupied bin of one block has 1.
+    pilot_energy: float
     #: The occupied bins that carry the pilot.
     pilot_bins: NDArray[np.int64]
     #: The longest delay of each window, in samples. Window w has the modes in the range
     #: first_mode[w] to first_mode[w + 1], strongest first.
     windows: NDArray[np.float64]
     first_mode: NDArray[np.int64]
-    #: Each delay mode's eigenvalue, and the mean power of its response: (modes, 2).
-    delay_modes: NDArray[np.float64]
+    #: Each delay mode's eigenvalue, and the mean power of its response.
+    delay_eigenvalues: NDArray[np.float64]
+    delay_powers: NDArray[np.float64]
     #: From the pilot bins to the modes, (modes, pilot bins).
     delay_analysis: NDArray[np.complex64]
     #: From the modes to all bins: (occupied, modes).
@@ -42,25 +45,33 @@ class Priors(NamedTuple):
     doppler_modes: Stack
 
 
-def build_priors(layout: Layout, perfect_csi: bool) -> Priors:
+def delay_windows(layout: Layout, longest: float = np.inf) -> NDArray[np.float64]:
+    """The windows that a receiver considers, in samples."""
+    # Paths later than four prefixes are mostly interference.
+    longest = min(longest, layout.grid.samples / 2, max(4 * layout.grid.cp, 16))
+    return _WINDOWS[longest >= _WINDOWS]
+
+
+def build_wiener(layout: Layout) -> Wiener:
     grid = layout.grid
     is_pilot = (layout.sources == layout.symbols) & layout.in_band
     bins, pilot = layout.frequencies[is_pilot] + grid.occupied // 2, layout.weights[is_pilot]
-    # Paths later than four prefixes are mostly interference.
-    longest = min(grid.samples / 2, max(4 * grid.cp, 16))
-    if not perfect_csi:
-        # Spaced pilots cannot tell apart delays beyond the inverse of their spacing.
-        longest = min(longest, 0.9 * grid.samples * len(bins) / grid.occupied)
-    windows = _WINDOWS[longest >= _WINDOWS]
-    modes, analysis, synthesis = zip(
+    energy = float(np.sum(np.abs(np.outer(pilot, layout.pilot_phases)) ** 2))
+    if not energy:
+        raise ValueError('a frame without pilots needs csi="perfect"')
+    # Spaced pilots cannot tell apart delays beyond the inverse of their spacing.
+    windows = delay_windows(layout, 0.9 * grid.samples * len(bins) / grid.occupied)
+    strengths, powers, analysis, synthesis = zip(
         *(_delay_modes(layout, bins, pilot, window) for window in windows), strict=True
     )
     eigenvalues, doppler_modes = zip(*(_doppler_modes(layout, s) for s in _SPREADS), strict=True)
-    return Priors(
+    return Wiener(
+        energy,
         bins,
         windows,
-        np.cumsum([0, *map(len, modes)]),
-        np.ascontiguousarray(np.concatenate(modes)),
+        np.cumsum([0, *map(len, powers)]),
+        np.concatenate(strengths),
+        np.concatenate(powers),
         np.ascontiguousarray(np.concatenate(analysis), np.complex64),
         np.ascontiguousarray(np.hstack(synthesis), np.complex64),
         np.array(eigenvalues),
@@ -76,14 +87,14 @@ def steering(layout: Layout, delays: NDArray[np.float64]) -> NDArray[np.complex1
 
 def _delay_modes(
     layout: Layout, bins: NDArray[np.int64], pilot: NDArray[np.complex128], window: float
-) -> tuple[NDArray[np.float64], NDArray[np.complex128], NDArray[np.complex128]]:
+) -> tuple[NDArray[Any], ...]:
     delays = np.linspace(0, window, int(1.5 * window) + 8)
     responses = steering(layout, delays) / np.sqrt(len(delays))
     left, singular, right = np.linalg.svd(pilot[:, None] * responses[bins], full_matrices=False)
     kept = singular**2 > _SMALLEST_EIGENVALUE
     synthesis = responses @ right[kept].conj().T * singular[kept]
-    modes = np.column_stack([singular[kept] ** 2, np.mean(np.abs(synthesis) ** 2, axis=0)])
-    return modes, left[:, kept].conj().T, synthesis
+    powers = np.mean(np.abs(synthesis) ** 2, axis=0)
+    return singular[kept] ** 2, powers, left[:, kept].conj().T, synthesis
 
 
 def _doppler_modes(

@@ -1,30 +1,38 @@
 """What a user's receiver learns over many frames: timing, frequency and channel statistics."""
 
 import math
-from typing import NamedTuple
+
+import numpy as np
 
 from isac_gym.numerics.jit import inline, stage
 from isac_gym.phy.channel import delay_steps
 from isac_gym.phy.transmitter import PHASES, Transmitter
-from isac_gym.scene import Records, mean_and_spread
+from isac_gym.scene import Record, Records, mean_and_spread
 
-
-class Statistics(NamedTuple):
-    rays: int
-    #: In 1 / PHASES of a sample.
-    longest_delay: int
-    #: RMS, in turns a sample.
-    doppler_spread: float
-    #: Mean power of the interference between carriers, and between blocks.
-    ici: float
-    isi: float
+STATISTICS = np.dtype(
+    [
+        ("rays", "i8"),
+        ("longest_delay", "i8"),  # in 1 / PHASES of a sample
+        ("doppler_spread", "f8"),  # RMS, in turns a sample
+        # Mean powers: noise with the interference between blocks, and that between carriers.
+        ("noise", "f8"),
+        ("ici", "f8"),
+    ]
+)
+#: float32 samples carry rounding noise near this level, whatever the SNR.
+_LEAST_NOISE = 1e-10
 
 
 @stage
 def acquire(
-    transmitter: Transmitter, paths: Records, bandwidth_hz: float, rays: Records
-) -> Statistics:
-    """Fill `rays` with the paths as seen after locking to the first arrival and mean Doppler."""
+    transmitter: Transmitter,
+    paths: Records,
+    snr: float,
+    bandwidth_hz: float,
+    rays: Records,
+    known: Record,
+) -> None:
+    """Fill `rays`, and their STATISTICS, after locking to the first path and the mean Doppler."""
     size = transmitter.samples
     mean_doppler_hz, spread_hz = mean_and_spread(paths["doppler_hz"], paths["power"])
     first_s = math.inf
@@ -47,7 +55,9 @@ def acquire(
             leak = (math.pi * ray["doppler"] * size) ** 2 / 3
             ici += ray["power"] * leak / (1 + leak)
             isi += ray["power"] * (1 - own_block_share(transmitter, ray["delay"]) ** 2)
-    return Statistics(count, longest, spread_hz / bandwidth_hz, ici, isi)
+    known["rays"], known["longest_delay"] = count, longest
+    known["doppler_spread"] = spread_hz / bandwidth_hz
+    known["noise"], known["ici"] = 1 / snr + isi + _LEAST_NOISE, ici
 
 
 @inline

@@ -1,0 +1,91 @@
+"""The transmitter's maps run backwards: from bins to spread symbols, and from those to symbols."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isac_gym.numerics.jit import inline, stage
+from isac_gym.numerics.lanes import Lanes, load, multiply_add, store
+from isac_gym.numerics.sparse import Chain, apply_chain, chain
+from isac_gym.numerics.tiles import Stack, Tile, mix_columns, pack
+from isac_gym.phy.layout import Layout
+from isac_gym.phy.receiver.buffers import Buffers
+
+
+class Despreader(NamedTuple):
+    #: Entry e carries spread symbol `sources[e]` on occupied bin `bins[e]`, with `weights[e]`.
+    bins: NDArray[np.int64]
+    sources: NDArray[np.int64]
+    weights: NDArray[np.complex64]
+    symbols: int
+    #: The inverse of the spreading within a block, and its squared magnitudes, which mix qualities.
+    values: Chain
+    shares: Chain
+    #: The same across blocks. They have no rows unless the waveform spreads there.
+    block_values: Stack
+    block_shares: Stack
+
+
+def build_despreader(layout: Layout) -> Despreader:
+    used = (layout.sources < layout.symbols) & layout.in_band
+    squares = np.abs(layout.spread.T) ** 2
+    if not layout.spreading:
+        shares = []
+    elif np.allclose(squares, squares[0]):
+        shares = [squares[:1], np.ones((layout.symbols, 1))]  # one mean serves every symbol
+    else:
+        shares = [squares]
+    across = layout.block_spreading
+    across = np.zeros((0, layout.grid.blocks)) if across is None else across.conj().T
+    return Despreader(
+        layout.frequencies[used] + layout.grid.occupied // 2,
+        layout.sources[used],
+        layout.weights[used].astype(np.complex64),
+        layout.symbols,
+        chain([factor.conj().T for factor in reversed(layout.spreading)]),
+        chain(shares),
+        pack(across),
+        pack(np.abs(across) ** 2),
+    )
+
+
+@inline
+def combine(
+    despreader: Despreader, entry: int, value: Lanes, strength: Lanes, matched: Tile, total: Tile
+) -> None:
+    """Add one bin's matched value and strength to those of the spread symbol that it carries."""
+    source, weight = despreader.sources[entry], despreader.weights[entry]
+    energy = weight.real**2 + weight.imag**2
+    store(matched, source, multiply_add(load(matched, source), value, weight.conjugate()))
+    store(total, source, multiply_add(load(total, source), strength, energy))
+
+
+@stage
+def despread(despreader: Despreader, buffers: Buffers) -> None:
+    """x = U^H x, in place, for the `estimates`. Their `quality` is mixed by |U^H|^2."""
+    _mix(
+        despreader.values,
+        despreader.block_values,
+        despreader.symbols,
+        buffers.estimates,
+        buffers.scratch,
+    )
+    _mix(
+        despreader.shares,
+        despreader.block_shares,
+        despreader.symbols,
+        buffers.quality,
+        buffers.scratch,
+    )
+
+
+@stage
+def _mix(within: Chain, across: Stack, rows: int, values: Stack, scratch: Stack) -> None:
+    for group in range(len(values)):
+        apply_chain(within, values[group], scratch[0])
+    if across.size:
+        mix_columns(values, rows, across, scratch)
+        for group in range(len(values)):
+            for row in range(rows):
+                store(values[group], row, load(scratch[group], row))

@@ -1,0 +1,93 @@
+"""From the records of an interval's frames and dwells to its metrics."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isac_gym.metrics import METRICS
+from isac_gym.numerics.jit import kernel, stage
+from isac_gym.phy.costs import Costs, consumed_w, latency_s
+from isac_gym.scene import Record, Records
+
+#: A row of metrics, by name.
+SUMMARY = np.dtype([(name, "f8") for name in METRICS])
+#: How one user's link did over an interval. Every field is NaN, or False, for a user with none.
+LINK = np.dtype(
+    [
+        ("bits_per_symbol", "f8"),
+        ("ber", "f8"),
+        ("spectral_efficiency", "f8"),
+        ("latency_s", "f8"),
+        ("served", "?"),
+    ],
+    align=True,
+)
+
+
+def target_records(sightings: Records, detection: bool) -> dict[str, NDArray[Any]]:
+    """`Outcome.targets`, from SIGHTINGs (..., dwells, users)."""
+    targets = {"clutter_db": sightings["clutter_db"].mean(axis=-2)}
+    if detection:
+        hits = sightings["detected"].sum(axis=-2)
+        targets["detected"] = 2 * hits >= sightings.shape[-2]
+        for name in ("range_error_m", "velocity_error_mps"):
+            targets[name] = sightings[name].sum(axis=-2) / np.where(
+                targets["detected"], hits, np.nan
+            )
+    return targets
+
+
+@kernel
+def summarise(
+    costs: Costs,
+    bandwidth_hz: float,
+    frames: Records,
+    dwells: Records,
+    links: Records,
+    out: Records,
+) -> None:
+    """Fill each user's LINK, and the SUMMARY `out[0]`, from FRAMEs (frames, users) and DWELLs."""
+    metrics, count = out[0], len(dwells)
+    for dwell in dwells:
+        metrics["range_resolution_m"] += dwell["range_resolution_m"] / count
+        metrics["velocity_resolution_mps"] += dwell["velocity_resolution_mps"] / count
+        metrics["sidelobe_db"] += dwell["sidelobe_db"] / count
+        metrics["clutter_db"] += dwell["clutter_db"] / count
+        metrics["papr_db"] += dwell["papr_db"] / count
+    users = served = 0
+    for user in range(len(links)):
+        users += frames[0, user]["bits"] > 0
+    log_latency = 0.0
+    for user in range(len(links)):
+        link = links[user]
+        _average(costs, bandwidth_hz, users, frames[:, user], link)
+        if link["bits_per_symbol"] > 0:
+            metrics["ber"] += link["ber"] / users
+            metrics["spectral_efficiency"] += link["spectral_efficiency"] / users
+            log_latency += math.log(link["latency_s"])
+        if link["served"]:
+            served += 1
+            metrics["served_ber"] += link["ber"]
+    metrics["served_ber"] = metrics["served_ber"] / served if served else 0.5
+    metrics["outage"] = 1 - served / users
+    metrics["throughput_bps"] = metrics["spectral_efficiency"] * bandwidth_hz
+    metrics["latency_s"] = math.exp(log_latency / users)
+    power_w = consumed_w(costs, bandwidth_hz, metrics["papr_db"])
+    metrics["energy_efficiency_bpj"] = metrics["throughput_bps"] / power_w
+
+
+@stage
+def _average(costs: Costs, bandwidth_hz: float, users: int, frames: Records, link: Record) -> None:
+    """One user's frames. The `users` share the airtime equally."""
+    ber = information = 0.0 if frames[0]["bits"] else math.nan
+    for frame in frames:
+        ber, information = ber + frame["ber"], information + frame["information"]
+    efficiency = information / len(frames) * costs.symbols_per_sample
+    link["ber"], link["spectral_efficiency"] = ber / len(frames), efficiency
+    link["served"] = efficiency >= costs.min_rate_bps_per_hz
+    link["bits_per_symbol"] = link["latency_s"] = math.nan
+    if frames[0]["bits"]:
+        link["bits_per_symbol"] = frames[0]["bits"]
+        link["latency_s"] = latency_s(costs, bandwidth_hz, efficiency * bandwidth_hz / users)
