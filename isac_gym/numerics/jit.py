@@ -5,7 +5,6 @@ of a kernel, and checks nothing there. Called from Python, a stage runs as the P
 slowly, with NumPy's errors, and under a debugger if you like.
 """
 
-import hashlib
 import os
 import warnings
 from collections.abc import Callable
@@ -20,14 +19,16 @@ from numba import types
 from numba.extending import overload
 from platformdirs import user_cache_dir
 
+from isac_gym.digests import PACKAGE, source_digest
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PACKAGE = Path(__file__).parents[1]
-_COMPILED_SOURCES = (
-    "numerics/*.py",
-    "cell/*.py",
-    "phy/**/*.py",
-    "objectives/scores.py",
+#: All that a kernel of this package can call or take a constant from.
+_COMPILED = (
+    "numerics",
+    "cell",
+    "phy",
+    "objectives",
     "simulation/summary.py",
     "metrics.py",
     "scenario.py",
@@ -50,12 +51,9 @@ if _SETTINGS.DISABLE_JIT:
 def _cache_directory() -> Path:
     # Numba notices an edit to a kernel's own file only, not to a callee's. One directory for each
     # state of all the sources cannot go stale, and leaves the installation read-only.
-    digest = hashlib.sha256(repr(_SETTINGS.BOUNDSCHECK).encode())
-    for pattern in _COMPILED_SOURCES:
-        for source in sorted(_PACKAGE.glob(pattern)):
-            digest.update(source.read_bytes())
+    sources = source_digest(*(PACKAGE / part for part in _COMPILED))
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("isac-gym")
-    directory = Path(root) / digest.hexdigest()[:16]
+    directory = Path(root, sources + "-checked" * bool(_SETTINGS.BOUNDSCHECK))
     with suppress(OSError):
         directory.mkdir(parents=True, exist_ok=True)
     return directory
