@@ -3,9 +3,9 @@
 import csv
 import json
 import os
-import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TextIO
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 StrPath = str | os.PathLike[str]
 #: In a results directory, the file that says which run made it.
 RUN_FILE = "run.toml"
+#: Told `(path, draft)` just before a draft takes its place. The owner of an output listens.
+before_writing: ContextVar[Callable[[Path, Path], None]] = ContextVar("before_writing")
 
 # Explicit character classes keep pandas on Arrow's regex engine, which is far faster.
 _FORMULA = "[ \t\r\n]*[-=+@](.|\n)"
@@ -34,9 +36,9 @@ def check_writable(path: StrPath, overwrite: bool = False) -> Path:
 
 @contextmanager
 def atomic_path(path: StrPath, overwrite: bool = False) -> Iterator[Path]:
-    """Yield an unused path with the same suffix; what is written there then becomes `path`.
+    """Yield an unused path with the same suffix; the file written there then becomes `path`.
 
-    It may be a file or a directory. After an error or a kill, `path` is never half written.
+    After an error or a kill, `path` is never half written.
     """
     target = check_writable(path, overwrite).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -44,14 +46,13 @@ def atomic_path(path: StrPath, overwrite: bool = False) -> Iterator[Path]:
         with TemporaryDirectory(prefix=".unfinished-", dir=target.parent) as scratch:
             draft = Path(scratch, "unfinished" + target.suffix)
             yield draft
-            for file in filter(Path.is_file, (draft, *draft.rglob("*"))):
-                # A full disk may show only when the data is flushed.
-                with file.open("r+b") as written:
-                    os.fsync(written.fileno())
+            # A full disk may show only when the data is flushed.
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())
             check_writable(path, overwrite)
-            if draft.is_dir() and target.is_dir():
-                target.rename(Path(scratch, "replaced"))
-            draft.replace(target)
+            if tell := before_writing.get(None):
+                tell(Path(path), draft)
+            draft.replace(Path(path).resolve())
     except OSError as error:
         if error.errno is None or ".unfinished-" not in str(error.filename or ".unfinished-"):
             raise
@@ -61,38 +62,6 @@ def atomic_path(path: StrPath, overwrite: bool = False) -> Iterator[Path]:
 def write_text(path: StrPath, text: str, overwrite: bool = False) -> None:
     with atomic_path(path, overwrite) as draft:
         draft.write_text(text, encoding="utf-8")
-
-
-def output_directory(
-    path: StrPath, outputs: Iterable[str], record: str, overwrite: bool = False
-) -> Path:
-    """Claim a directory for the run that `record` describes, which will write `outputs` in it.
-
-    The same run finds its files as it left them, and so can resume. Another run's are refused.
-    `overwrite` removes the `outputs`, and nothing else, so that the run starts afresh. Where no
-    run has left its record, a directory of such a name, as `models` may be, is the user's.
-    """
-    directory = Path(path)
-    run_file = directory / RUN_FILE
-    if not overwrite and run_file.is_file() and run_file.read_text(encoding="utf-8") == record:
-        return directory
-    present = [each for name in (*outputs, RUN_FILE) for each in directory.glob(name)]
-    if not run_file.is_file() and (foreign := next(filter(Path.is_dir, present), None)):
-        raise FileExistsError(
-            f"{foreign} was not made by isac-gym, so it is never replaced; choose another --out"
-        )
-    if present and not overwrite:
-        raise FileExistsError(
-            f"{directory} holds results of a run with other settings ({present[0].name}); "
-            "choose another --out, or pass --overwrite"
-        )
-    for each in present:
-        if each.is_dir() and not each.is_symlink():
-            shutil.rmtree(each)
-        else:
-            each.unlink(missing_ok=True)
-    write_text(run_file, record)
-    return directory
 
 
 def check_format_version(path: StrPath, found: Any, supported: int) -> None:
@@ -107,17 +76,17 @@ def check_format_version(path: StrPath, found: Any, supported: int) -> None:
 
 
 def parse_versioned_json(
-    path: StrPath, content: str | bytes, supported: int, types: Mapping[str, Any], remedy: str = ""
+    path: StrPath, content: str | bytes, supported: int, types: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The JSON object in `content`, with its format version and the `types` of its keys checked."""
     try:
         stored = dict(json.loads(content))
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{path} is damaged: {error}{remedy}") from None
+        raise ValueError(f"{path} is damaged: {error}") from None
     check_format_version(path, stored.get("format_version"), supported)
     for key, kind in types.items():
         if key not in stored or not isinstance(stored[key], kind):
-            raise ValueError(f"{path} is damaged: it has no valid {key!r}{remedy}")
+            raise ValueError(f"{path} is damaged: it has no valid {key!r}")
     return stored
 
 

@@ -1,10 +1,13 @@
 """The options that `compare` and `train` share."""
 
+import shlex
 from typing import Annotated
 
 import typer
 
 from isac_gym.checks import check_choice
+from isac_gym.cli.options import was_typed
+from isac_gym.cli.shell import TYPED_WORDS
 from isac_gym.envs.switching import DEFAULT_SWITCH_COST
 
 BASE_ENV, SWITCHING_ENV = "ISACWaveform-v0", "ISACWaveformSwitching-v0"
@@ -22,6 +25,30 @@ SwitchCost = Annotated[
         f"Default: {DEFAULT_SWITCH_COST}.",
     ),
 ]
+
+
+def refuse_code_from_a_file(ctx: typer.Context, **agents: list[str] | None) -> None:
+    """A saved run may name installed entry points only. The keys are the command's parameters."""
+    from isac_gym.evaluation.agent_sources import registered_agents
+
+    registered, code, words = registered_agents(), [], []
+    for parameter, names in agents.items():
+        if not names or was_typed(ctx, parameter):
+            continue
+        for name in names:
+            # Such a name could pass for an option, or hide a part of the command on a terminal.
+            if name.startswith("-") or not name.isprintable():
+                raise ValueError(f"{ctx.params['config']}: {name!r} is not the name of an agent")
+        if unknown := [name for name in names if ":" in name and name not in registered]:
+            code += unknown
+            flag = next(each.opts[0] for each in ctx.command.params if each.name == parameter)
+            words += [flag, *names] if flag.startswith("-") else names
+    if code:
+        command = shlex.join(["isac-gym", *ctx.meta[TYPED_WORDS], *words])
+        raise ValueError(
+            f"{ctx.params['config']} names code ({shlex.join(code)}), which runs only when you "
+            f"type it. If you trust it, run: {command}"
+        )
 
 
 def switch_cost_of(env: str | None, switch_cost: float | None) -> float | None:

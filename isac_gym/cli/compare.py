@@ -6,8 +6,15 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from isac_gym.cli.agent_options import AGENT_FORMS, EnvId, SwitchCost, switch_cost_of
+from isac_gym.cli.agent_options import (
+    AGENT_FORMS,
+    EnvId,
+    SwitchCost,
+    refuse_code_from_a_file,
+    switch_cost_of,
+)
 from isac_gym.cli.options import ConfigFile, Overwrite, Preset, Scheduler, Seed, Workers, was_typed
+from isac_gym.cli.select import Constants
 from isac_gym.config.serial import resolve_config
 
 _LISTS = ("--agents", "--base-agents")
@@ -47,6 +54,10 @@ def compare(
         bool, typer.Option("--full", help="Default to the sizes of the leaderboard in the docs.")
     ] = False,
     curves: Annotated[bool, typer.Option(help="Train with smaller budgets too.")] = True,
+    time_limit: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="An agent that takes longer for one seed fails."),
+    ] = None,
     env: EnvId = None,
     switch_cost: SwitchCost = None,
     base_agents: Annotated[
@@ -57,6 +68,7 @@ def compare(
         Path | None,
         typer.Option(metavar="FILE", help="Scenarios in time order. The last 30% are held out."),
     ] = None,
+    constants: Constants = None,
     config: ConfigFile = None,
     preset: Preset = None,
     seed: Seed = 0,
@@ -76,6 +88,7 @@ def compare(
     from isac_gym.experiments.comparison import main, tables
     from isac_gym.experiments.comparison.plan import FULL, Plan
 
+    refuse_code_from_a_file(ctx, agents=agents, base_agents=base_agents)
     given = {"steps": steps, "seeds": seeds, "episodes": episodes}
     sizes: dict[str, Any] = {name: size for name, size in given.items() if size is not None}
     if full:
@@ -88,7 +101,9 @@ def compare(
         switch_cost=switch_cost_of(env, switch_cost),
         base_agents=base_agents or (),
         trace=trace,
+        constants=constants or (),
         curves=curves,
+        time_limit=time_limit,
         **sizes,
     )
     done = main.compare(

@@ -15,7 +15,7 @@ from isac_gym.cli.options import (
     Workers,
     was_typed,
 )
-from isac_gym.config.serial import differences, resolve_config
+from isac_gym.config.serial import config_from_dict, differences, load_config, resolve_config
 from isac_gym.simulation import Recording
 
 DEFAULT_SCENARIOS = 20_000
@@ -53,18 +53,20 @@ def dataset(
     """
     from isac_gym.envs.storage import load_recording, write_recordings
     from isac_gym.experiments.datasets import write_dataset
-    from isac_gym.jobs.provenance import save_beside
+    from isac_gym.jobs.outputs import claim_file
+    from isac_gym.jobs.provenance import run_record
 
     ((what, value),) = _one_of(ctx, scenarios=scenarios, episodes=episodes, source=source).items()
     path = _file(out)
-    settings = resolve_config(config, preset)
     if isinstance(value, Path):
         recording: Recording = load_recording(value)
-        if config or preset:
-            recording = recording.rescored(**differences(settings, recording.config))
-        settings = recording.config
-        write_recordings([recording], path, overwrite)
+        own = recording.config
+        settings = load_config(config, preset, own) if config else config_from_dict({}, preset, own)
+        recording = recording.rescored(**differences(settings, own))
+        with claim_file(path, run_record("dataset", settings, seed, source=value), overwrite):
+            write_recordings([recording], path, overwrite)
     else:
+        settings = resolve_config(config, preset)
         write_dataset(
             path,
             value,
@@ -74,8 +76,8 @@ def dataset(
             overwrite=overwrite,
             workers=workers,
             scheduler=scheduler,
+            record=run_record("dataset", settings, seed, **{what: value}),
         )
-    save_beside(path, "dataset", settings, seed, **{what: value})
     typer.echo(f"wrote {path}")
 
 

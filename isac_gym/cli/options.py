@@ -1,12 +1,15 @@
 """The options that commands share. Name the parameters `config`, `preset`, `seed` and so on."""
 
+import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from isac_gym.checks import check_choice
 from isac_gym.config.presets import PRESETS
 from isac_gym.config.serial import read_settings
+from isac_gym.digests import file_digest
 
 #: Where and how a run happens is for the person at the keyboard to say, never for a file.
 _NEVER_FROM_A_FILE = ("out", "overwrite", "workers", "scheduler", "cache")
@@ -25,8 +28,19 @@ def _repeat_saved_run(ctx: typer.Context, path: Path | None) -> Path | None:
     run = {} if path is None else read_settings(path).get("run", {})
     if run.get("command") == ctx.info_name:
         saved = {"seed": run.get("seed", 0), **run.get("options", {})}
-        ctx.default_map = {k: v for k, v in saved.items() if k not in _NEVER_FROM_A_FILE}
+        names = [str(each.name) for each in ctx.command.params]
+        known = {
+            check_choice(f"{path}: a key of run.options", k, names): v for k, v in saved.items()
+        }
+        ctx.default_map = {k: v for k, v in known.items() if k not in _NEVER_FROM_A_FILE}
+        _warn_of_edited_inputs(known, run.get("sha256"))
     return path
+
+
+def _warn_of_edited_inputs(options: dict[str, Any], digests: Any) -> None:
+    for name, digest in digests.items() if isinstance(digests, dict) else ():
+        if (file := Path(str(options.get(name)))).is_file() and file_digest(file) != digest:
+            warnings.warn(f"{file} has changed since this run was saved", stacklevel=2)
 
 
 ConfigFile = Annotated[

@@ -13,8 +13,15 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+#: The key in `ctx.meta` of the words that were typed after the program's name.
+TYPED_WORDS = "isac_gym.typed_words"
+
 
 class _Group(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta[TYPED_WORDS] = list(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: Any) -> Any:
         try:
             with warnings.catch_warnings(), _no_lost_interrupt():
@@ -36,7 +43,7 @@ def _no_lost_interrupt() -> Iterator[None]:
 
     def resend(unraisable: Any) -> None:
         if unraisable.exc_type is KeyboardInterrupt:
-            threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+            threading.Timer(0.05, _interrupt).start()
         else:
             report(unraisable)
 
@@ -45,6 +52,13 @@ def _no_lost_interrupt() -> Iterator[None]:
         yield
     finally:
         sys.unraisablehook = report
+
+
+def _interrupt() -> None:
+    if sys.platform == "win32":
+        signal.raise_signal(signal.SIGINT)  # There, os.kill ends a process with no clean-up.
+    else:
+        os.kill(os.getpid(), signal.SIGINT)
 
 
 def _say(kind: str, message: object) -> None:

@@ -5,13 +5,20 @@ from typing import Annotated
 
 import typer
 
-from isac_gym.cli.agent_options import AGENT_FORMS, EnvId, SwitchCost, switch_cost_of
+from isac_gym.cli.agent_options import (
+    AGENT_FORMS,
+    EnvId,
+    SwitchCost,
+    refuse_code_from_a_file,
+    switch_cost_of,
+)
 from isac_gym.cli.options import ConfigFile, Overwrite, Preset, Seed
 from isac_gym.config.serial import resolve_config
 from isac_gym.evaluation.training import DEFAULT_STEPS
 
 
 def train(
+    ctx: typer.Context,
     agent: Annotated[str, typer.Argument(help=f"The agent: {AGENT_FORMS}.")],
     steps: Annotated[
         int, typer.Option(metavar="N", help="Simulator calls to spend.")
@@ -31,6 +38,7 @@ def train(
     from isac_gym.evaluation.agent_sources import AgentFailed, file_name, find_agent
     from isac_gym.experiments.train import train_and_save
 
+    refuse_code_from_a_file(ctx, agent=[agent])
     out = out or Path("results", file_name(find_agent(agent).name))
     settings, cost = resolve_config(config, preset), switch_cost_of(env, switch_cost)
     try:

@@ -46,27 +46,30 @@ def config_to_dict(config: Config) -> dict[str, Any]:
     return data
 
 
-def config_from_dict(data: Mapping[str, Any], preset: str | None = None) -> Config:
-    """The inverse of `config_to_dict`. What is left out comes from the preset, or the default."""
+def config_from_dict(
+    data: Mapping[str, Any], preset: str | None = None, base: Config = _DEFAULT
+) -> Config:
+    """The inverse of `config_to_dict`. What is left out comes from the preset, or from `base`."""
     settings = _known_keys(data)
-    settings.pop("run", None)
+    if settings.pop("run", None) is not None:
+        settings.setdefault("objective", None)  # A saved run is whole, and TOML has no None.
     named = settings.pop("preset", None)
     if isinstance(text := settings.get("objective"), str) and text.startswith(CUSTOM_PREFIX):
         settings["objective"] = StoredObjective(text.removeprefix(CUSTOM_PREFIX))
     if (name := named if preset is None else preset) is None:
-        return _DEFAULT.replace(**settings)
+        return base.replace(**settings)
     changes = _preset(name)
-    config = _DEFAULT.replace(**changes).replace(**settings)
+    config = base.replace(**changes).replace(**settings)
     if changes.keys() <= settings.keys() and config != config.replace(**changes):
         raise ValueError(f"preset {name!r} would have no effect: the config sets all that it sets")
     return config
 
 
-def load_config(path: StrPath, preset: str | None = None) -> Config:
+def load_config(path: StrPath, preset: str | None = None, base: Config = _DEFAULT) -> Config:
     """Read a TOML file of settings, or the one saved beside a run's results."""
     settings = read_settings(path)
     try:
-        return config_from_dict(settings, preset)
+        return config_from_dict(settings, preset, base)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 

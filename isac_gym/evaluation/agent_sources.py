@@ -4,28 +4,32 @@ import hashlib
 import re
 import sys
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import decode_source, find_spec
+from numbers import Number
 from operator import attrgetter
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import ModuleType
 from typing import Any
 
-import cloudpickle
-
 from isac_gym.checks import check_choice
+from isac_gym.digests import digest, source_digest
 from isac_gym.evaluation.metering import BudgetSpent
+from isac_gym.jobs.inputs import is_users_file
+from isac_gym.jobs.isolation import Task, run_apart
+from isac_gym.jobs.pickling import dumps
 from isac_gym.policy import ENTRY_POINT_GROUP
 
 _DISTRIBUTION = "isac-gym"
 
 
 class NoSuchAgent(ValueError):
-    """The module loads, and lacks the class."""
+    """The module does not exist, or lacks the class."""
 
 
 class AgentFailed(Exception):
@@ -50,20 +54,32 @@ class AgentSource:
     target: Any
     #: The text of that file.
     code: str | None = None
-    #: Changes when a user's code does, so that its earlier runs are not reused. Ours has none.
+    #: Of the file, the class or the package that holds it. What these import is not covered.
     digest: str = ""
     #: More arguments for the class.
     options: Mapping[str, Any] = field(default_factory=dict)
+    is_users: bool = True
+    #: For a class: its own and its module's plain values, which a script may have set after import.
+    constants: tuple[Mapping[str, Any], Mapping[str, Any]] = ({}, {})
 
     @property
-    def is_users(self) -> bool:
-        return bool(self.digest)
+    def module(self) -> str | None:
+        """The installed module that holds the class, unless it came as a file or as itself."""
+        is_named = isinstance(self.target, str) and self.code is None
+        return self.target.rpartition(":")[0] if is_named else None
 
     def load(self) -> Any:
         """Import the class, which runs its module."""
         if not isinstance(self.target, str):
+            for owner, values in zip(_owners(self.target), self.constants, strict=True):
+                now = _plain_values(owner)
+                for name, value in values.items() if owner else ():
+                    if name not in now or now[name] != value:
+                        setattr(owner, name, value)
             return self.target
         where, _, attribute = self.target.rpartition(":")
+        if self.code is None and find_spec(where) is None:
+            raise _not_installed(where)
         module = import_module(where) if self.code is None else self._run_file(where, self.code)
         try:
             return attrgetter(attribute)(module)
@@ -74,8 +90,8 @@ class AgentSource:
         module = ModuleType(f"isac_gym_agent_{self.digest}")
         module.__file__ = path
         # As for a script, the file's neighbours can be imported. Dataclasses need sys.modules.
-        if str(Path(path).parent) not in sys.path:
-            sys.path.append(str(Path(path).parent))
+        folder = str(Path(path).parent)
+        sys.path[:] = [folder, *(each for each in sys.path if each != folder)]
         sys.modules[module.__name__] = module
         exec(compile(code, path, "exec"), vars(module))
         return module
@@ -91,16 +107,19 @@ def shipped_agents() -> list[str]:
     return [point.name for point in points if point.dist and point.dist.name == _DISTRIBUTION]
 
 
-def refuse_missing_classes(sources: Iterable[AgentSource]) -> None:
+def refuse_missing_classes(sources: Sequence[AgentSource], time_limit_s: float | None) -> None:
     """Catch a misspelt class before long work. Any other fault is reported when the agent runs."""
-    for source in sources:
-        try:
-            if source.is_users:
-                source.load()
-        except NoSuchAgent:
-            raise
-        except (Exception, SystemExit):
-            continue
+    named = [each for each in sources if each.is_users and isinstance(each.target, str)]
+    list(run_apart([Task(partial(_probe, each), "probe", time_limit_s) for each in named], 1))
+
+
+def _probe(source: AgentSource) -> None:
+    try:
+        source.load()
+    except NoSuchAgent:
+        raise
+    except (Exception, SystemExit):
+        return
 
 
 def find_agent(agent: Any) -> AgentSource:
@@ -109,9 +128,9 @@ def find_agent(agent: Any) -> AgentSource:
         if not isinstance(agent, type):
             raise ValueError(f"an agent must be a name or a class; got {agent!r}")
         # A script's or notebook's class is pickled whole, and an importable one by name alone.
-        file = getattr(sys.modules.get(agent.__module__), "__file__", None)
-        content = cloudpickle.dumps(agent) + (Path(file).read_bytes() if file else b"")
-        return AgentSource(agent.__name__, agent, digest=_digest(content))
+        of_class, of_module = map(_plain_values, _owners(agent))
+        code = digest(dumps(agent), repr((of_class, of_module)))
+        return AgentSource(agent.__name__, agent, digest=code, constants=(of_class, of_module))
     registered = registered_agents()
     where, colon, attribute = agent.rpartition(":")
     if "," in attribute or ("," in where and not Path(where).expanduser().is_file()):
@@ -120,30 +139,53 @@ def find_agent(agent: Any) -> AgentSource:
         raise ValueError(f"name the agent's class too, as in {agent}:MyAgent")
     if not colon or agent in registered:
         point = registered[check_choice("an agent", agent, registered)]
-        digest = "" if point.name in shipped_agents() else _module_digest(point.module)
-        return AgentSource(point.name, point.value, digest=digest)
+        is_users = point.name not in shipped_agents()
+        return AgentSource(
+            point.name, point.value, digest=package_digest(point.module), is_users=is_users
+        )
     if not where.endswith(".py"):
-        return AgentSource(attribute, agent, digest=_module_digest(where))
+        return AgentSource(attribute, agent, digest=package_digest(where))
     path = Path(where).expanduser().resolve()
     content = path.read_bytes()
-    return AgentSource(attribute, f"{path}:{attribute}", decode_source(content), _digest(content))
+    return AgentSource(attribute, f"{path}:{attribute}", decode_source(content), digest(content))
 
 
 def file_name(agent: str) -> str:
     """The agent's name if it is safe in a path; otherwise what is safe of it, and a digest."""
     safe = re.sub(r"[^A-Za-z0-9_-]+", "_", agent).strip("_-")[:60]
-    return agent if safe == agent else f"{safe}_{_digest(agent.encode())[:8]}"
+    return agent if safe == agent else f"{safe}_{hashlib.sha256(agent.encode()).hexdigest()[:8]}"
 
 
-def _module_digest(module: str) -> str:
-    try:
-        spec = find_spec(module)
-    except ImportError:
-        spec = None
-    if spec is None or spec.origin is None or not spec.has_location:
-        raise ValueError(f"no module {module!r} is installed; for a file, write file.py:Class")
-    return _digest(Path(spec.origin).read_bytes())
+def package_digest(module: str) -> str:
+    """Of the whole top-level package that holds `module`, none of which is run to find it."""
+    top = module.partition(".")[0]
+    spec = find_spec(top) if top and top != "__main__" else None
+    if spec is None or not (spec.has_location or spec.submodule_search_locations):
+        raise _not_installed(module)
+    if not spec.has_location:
+        return ""  # A mere folder on the path, which may hold anything.
+    paths = spec.submodule_search_locations or [str(spec.origin)]
+    return source_digest(*map(Path, paths))
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+def _owners(agent_class: type) -> tuple[type, ModuleType | None]:
+    """The class, and its module if that is the user's and not the running script."""
+    name = agent_class.__module__
+    module = None if name == "__main__" else sys.modules.get(name)
+    file = getattr(module, "__file__", None)
+    return agent_class, module if file and is_users_file(file) else None
+
+
+def _plain_values(owner: Any) -> dict[str, Any]:
+    named = getattr(owner, "__dict__", {}).items()
+    return {name: value for name, value in named if name[:2] != "__" and _is_plain(value)}
+
+
+def _is_plain(value: Any) -> bool:
+    if type(value) in (list, tuple, dict):
+        return all(map(_is_plain, value.items() if isinstance(value, dict) else value))
+    return isinstance(value, Number | str | PurePath | None)
+
+
+def _not_installed(module: str) -> NoSuchAgent:
+    return NoSuchAgent(f"no module {module!r} is installed; for a file, write file.py:Class")

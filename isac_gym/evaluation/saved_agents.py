@@ -12,10 +12,12 @@ from isac_gym.config import Config
 from isac_gym.config.config import CUSTOM_PREFIX
 from isac_gym.config.mismatch import require_same_waveforms
 from isac_gym.config.serial import config_from_dict, config_to_dict
+from isac_gym.digests import file_digest
 from isac_gym.evaluation import plain_sb3
 from isac_gym.evaluation.agent_sources import AgentSource, find_agent, registered_agents
 from isac_gym.evaluation.episode_set import live_env
 from isac_gym.files import StrPath, atomic_path, parse_versioned_json
+from isac_gym.jobs.ledger import stays_inside
 
 MANIFEST = "manifest.json"
 FORMAT_VERSION = 1
@@ -64,11 +66,19 @@ def agent_files(
     return files | {MANIFEST: json.dumps(manifest, indent=1).encode()}
 
 
-def write_files(directory: StrPath, files: Files, overwrite: bool = False) -> None:
-    with atomic_path(directory, overwrite) as draft:
-        for name, content in files.items():
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            (draft / name).write_bytes(content)
+def write_files(directory: StrPath, files: Files) -> None:
+    """In order, so the manifest comes last and marks a whole agent."""
+    for name, content in files.items():
+        with atomic_path(Path(directory, name), overwrite=True) as draft:
+            draft.write_bytes(content)
+
+
+def saved_files(directory: Path) -> list[str]:
+    """The files that the manifest in `directory` lists, if a sound one is there."""
+    try:
+        return [name for name in _read_manifest(directory)["sha256"] if stays_inside(name)]
+    except (OSError, ValueError):
+        return []
 
 
 def load_agent(directory: StrPath, env: gym.Env[Any, Any] | None = None, agent: Any = None) -> Any:
@@ -107,6 +117,6 @@ def _read_manifest(directory: Path) -> dict[str, Any]:
     manifest = parse_versioned_json(path, path.read_bytes(), FORMAT_VERSION, _MANIFEST_TYPES)
     for name, digest in manifest["sha256"].items():
         file = directory / name
-        if not file.is_file() or hashlib.sha256(file.read_bytes()).hexdigest() != digest:
+        if not file.is_file() or file_digest(file) != digest:
             raise ValueError(f"{file} is missing, truncated or changed since it was saved")
     return manifest

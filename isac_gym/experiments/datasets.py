@@ -1,13 +1,12 @@
 """`isac-gym dataset`: recordings of many scenarios or episodes, in memory or in a file."""
 
-import shutil
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 from isac_gym.config.serial import ConfigLike
 from isac_gym.envs.storage import write_recordings
-from isac_gym.files import StrPath, check_writable
+from isac_gym.files import StrPath
+from isac_gym.jobs.outputs import claim_file
 from isac_gym.jobs.recordings import (
     episode_dataset,
     join_recordings,
@@ -34,16 +33,17 @@ def write_dataset(
     overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
+    record: str | None = None,
 ) -> None:
     """Write `count` scenarios, or `episodes`, as Parquet or CSV without holding them in memory.
 
     Until the file is whole, finished shards wait in `<path>.shards`, so the same call resumes.
+    A `record` of the run is saved as `<path>.run.toml`.
     """
-    check_writable(path, overwrite)
-    directory = Path(f"{path}.shards")
-    parts = run_shards(plan_dataset(count, episodes, seed, config), directory, workers, scheduler)
-    write_recordings(_row_groups(parts), path, overwrite)
-    shutil.rmtree(directory)
+    shards = plan_dataset(count, episodes, seed, config)
+    with claim_file(path, record, overwrite) as directory:
+        parts = run_shards(shards, directory, workers, scheduler)
+        write_recordings(_row_groups(parts), path, overwrite)
 
 
 def _row_groups(parts: Iterator[Recording]) -> Iterator[Recording]:

@@ -1,18 +1,28 @@
 """What `isac-gym train` does: train one agent on the live simulator, save it and score it."""
 
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from isac_gym.checks import check_count
 from isac_gym.config import Config
-from isac_gym.evaluation.agent_sources import blamed_on, find_agent
+from isac_gym.evaluation.agent_sources import AgentFailed, AgentSource, blamed_on, find_agent
 from isac_gym.evaluation.episode_set import EpisodeSet, live_env
 from isac_gym.evaluation.evaluate import held_out_episodes
 from isac_gym.evaluation.playing import play
-from isac_gym.evaluation.saved_agents import MANIFEST, agent_files, can_save, write_files
+from isac_gym.evaluation.saved_agents import (
+    MANIFEST,
+    Files,
+    agent_files,
+    can_save,
+    saved_files,
+    write_files,
+)
 from isac_gym.evaluation.training import MAX_SEED, MAX_STEPS, train
 from isac_gym.files import RUN_FILE, check_writable
+from isac_gym.jobs.isolation import Lost, Task, run_alone
+from isac_gym.jobs.outputs import claim_directory
 from isac_gym.jobs.progress import progress_bar
 from isac_gym.jobs.provenance import run_record
 
@@ -31,11 +41,33 @@ def train_and_save(
     check_count("steps", steps, 1, MAX_STEPS)
     check_count("seed", seed, 0, MAX_SEED)
     check_count("episodes", episodes, 1, MAX_STEPS)
-    is_empty = out.is_dir() and not any(out.iterdir())
-    check_writable(out, overwrite or is_empty)
-    if out.exists() and not is_empty and not (out / MANIFEST).is_file():
-        raise ValueError(f"{out} is not a saved agent, so it is never replaced; choose another")
-    source, env = find_agent(agent), live_env(config, switch_cost)
+    source = find_agent(agent)
+    record = run_record(
+        "train", config, seed, agent=agent, steps=steps, episodes=episodes, switch_cost=switch_cost
+    )
+    with claim_directory(out, [*saved_files(out), MANIFEST], record, overwrite) as output:
+        check_writable(out / MANIFEST, overwrite)
+        done = run_alone(Task(partial(_work, source, config, seed, steps, episodes, switch_cost)))
+        if isinstance(done, Lost):
+            raise AgentFailed(f"Agent {source.name} {done.cause}.")
+        files, scores = done
+        output.begin()  # Only now, so that a failure leaves the earlier agent as it was.
+        write_files(out, files)
+    if isinstance(scores, AgentFailed):
+        raise scores
+    return scores
+
+
+def _work(
+    source: AgentSource,
+    config: Config,
+    seed: int,
+    steps: int,
+    episodes: int,
+    switch_cost: float | None,
+) -> tuple[Files, "pd.Series | AgentFailed"]:
+    """An agent that fails only while it is scored is still saved."""
+    env = live_env(config, switch_cost)
     with blamed_on(source.name):
         agent_class = source.load()
     if not can_save(agent_class):
@@ -44,12 +76,13 @@ def train_and_save(
         trained = train(agent_class, env, seed, steps, report)
         report(trained.env.calls)
         files = agent_files(trained.agent, source, config, switch_cost)
-    files[RUN_FILE] = run_record(
-        "train", config, seed, agent=agent, steps=steps, episodes=episodes, switch_cost=switch_cost
-    ).encode()
-    write_files(out, files, overwrite or is_empty)
+        if RUN_FILE in files:
+            raise ValueError(f"save must not write {RUN_FILE}, which isac-gym adds")
 
     held_out = EpisodeSet(held_out_episodes(episodes, seed, config, workers=1), switch_cost)
-    with blamed_on(source.name):
-        actions = play(trained.agent, held_out, trained.env.showing)
-    return pd.DataFrame(held_out.score(actions)).mean()
+    try:
+        with blamed_on(source.name):
+            actions = play(trained.agent, held_out, trained.env.showing)
+    except AgentFailed as failure:
+        return files, failure
+    return files, pd.DataFrame(held_out.score(actions)).mean()

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from isac_gym import simulation
+from isac_gym.cell import Cell
 from isac_gym.checks import check_count, check_seed
 from isac_gym.config.serial import ConfigLike, resolve_config
 from isac_gym.files import StrPath
@@ -59,8 +60,10 @@ def simulate_scenarios(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Recording:
-    """Given (n, 8) scenarios, as episodes of one step: row i is `simulate(z[i], seeds[i])`."""
-    table = check_scenarios(scenarios)
+    """(n, 8) scenarios or n `Cell`s as one-step episodes: row i is `simulate(z[i], seeds[i])`."""
+    rows = scenarios if isinstance(scenarios, list | tuple | np.ndarray) else ()
+    are_cells = np.iterable(rows) and len(rows) and all(isinstance(row, Cell) for row in rows)
+    table = np.array(rows, object) if are_cells else check_scenarios(scenarios)
     check_count("the number of scenarios", len(table), 1, MAX_DATASET_STEPS)
     given = np.asarray(seeds, dtype=object)
     if given.shape != (len(table),):

@@ -6,12 +6,14 @@ import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
 import joblib
+import psutil
+from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import threadpool_limits
 
 from isac_gym.checks import check_count
@@ -41,8 +43,7 @@ def run_jobs(
     disk is shared. Dask runs a job again if its worker dies. An exception in a job ends the run.
     With a `description`, a terminal shows a progress bar.
     """
-    workers = joblib.cpu_count() if workers is None else workers
-    workers = check_count("workers", workers, 1, MAX_WORKERS)
+    workers = count_workers(workers)
     if not jobs:
         return
     calls = (partial(_on_one_thread, function, index, job) for index, job in enumerate(jobs))
@@ -53,13 +54,25 @@ def run_jobs(
             yield indexed_result
 
 
+def count_workers(workers: int | None) -> int:
+    return check_count(
+        "workers", joblib.cpu_count() if workers is None else workers, 1, MAX_WORKERS
+    )
+
+
+def release_workers() -> None:
+    """Free the memory of the idle processes that `run_jobs` keeps for its next call."""
+    get_reusable_executor(reuse=True).shutdown()
+
+
 def _on_one_thread(function: Callable[[Job], Result], index: int, job: Job) -> tuple[int, Result]:
     with threadpool_limits(1):
         return index, function(job)
 
 
 def _locally(calls: Iterator[Callable[[], Any]], workers: int) -> Generator[Any, None, None]:
-    with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=_end_with_parent):
+    watch = {"initializer": end_with, "initargs": (os.getpid(),)}
+    with joblib.parallel_config("loky", inner_max_num_threads=1, **watch):
         # Without max_nbytes=None, large arrays would arrive read-only, unlike with one worker.
         pool = joblib.Parallel(
             workers, return_as="generator_unordered", batch_size=1, max_nbytes=None
@@ -78,13 +91,14 @@ def _locally(calls: Iterator[Callable[[], Any]], workers: int) -> Generator[Any,
             results.close()
 
 
-def _end_with_parent() -> None:
-    """Stop this worker when its parent is killed, and so has no chance to stop it."""
-    parent = os.getppid()
+def end_with(caller: int) -> None:
+    """End this process when the one that it works for is killed, and so cannot stop it."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(caller)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -14,7 +14,7 @@ from isac_gym.config.serial import (
     read_settings,
     resolve_config,
 )
-from isac_gym.jobs.provenance import run_record, start_run
+from isac_gym.jobs.provenance import run_record
 from isac_gym.scenario import LIMITS, SPEED_OF_LIGHT_MPS
 
 STORED = Path(__file__).parents[1] / "stored" / "run.toml"
@@ -126,8 +126,8 @@ def test_a_saved_run_cut_at_any_line_is_refused(saved):
             load_config(saved("".join(lines[:count])))
 
 
-def test_an_edited_input_is_another_run(saved, tmp_path):
-    start_run(tmp_path / "out", [], "compare", Config(), 0, trace=saved("one"))
-    start_run(tmp_path / "out", [], "compare", Config(), 0, trace=saved("one"))
-    with pytest.raises(FileExistsError):
-        start_run(tmp_path / "out", [], "compare", Config(), 0, trace=saved("two"))
+def test_an_edited_input_is_another_run(saved):
+    one, again, two = (
+        run_record("compare", Config(), 0, trace=saved(text)) for text in ("one", "one", "two")
+    )
+    assert one == again != two

@@ -116,13 +116,13 @@ def test_a_trained_agent_reloads_and_scores_the_same(run_train, tmp_path, agent,
     assert "--overwrite" in run_train(agent).stderr
 
 
-def test_train_reports_faults_and_replaces_only_agents(run_train, tmp_path):
+def test_train_reports_faults_and_keeps_other_files(run_train, tmp_path):
     assert "has no save" in run_train(f"{ENTRANTS}:Steady").stderr
     missing = run_train(f"{ENTRANTS}:Absent")
     assert (missing.exit_code, "defines no Absent" in missing.stderr) == (1, True)
     (tmp_path / "agent").mkdir()
     (tmp_path / "agent" / "thesis.tex").write_text("mine")
-    assert run_train("linucb", "--overwrite").exit_code == 1
+    assert run_train("linucb", "--overwrite").exit_code == 0
     assert (tmp_path / "agent" / "thesis.tex").read_text() == "mine"
 
 

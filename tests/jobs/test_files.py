@@ -11,7 +11,6 @@ import pytest
 from isac_gym.files import (
     atomic_path,
     check_format_version,
-    output_directory,
     write_csv,
     write_text,
 )
@@ -38,12 +37,11 @@ def test_a_result_that_appears_meanwhile_is_kept(tmp_path):
     assert (tmp_path / "a").read_text() == "theirs"
 
 
-def test_a_directory_is_replaced_whole(tmp_path):
-    for name in ("old", "new"):
-        with atomic_path(tmp_path / "model", overwrite=True) as draft:
-            draft.mkdir()
-            (draft / name).touch()
-    assert names(tmp_path / "model") == ["new"]
+def test_a_directory_is_never_replaced(tmp_path):
+    write_text(mine := tmp_path / "model" / "notes.txt", "mine")
+    with pytest.raises(OSError, match="model"):
+        write_text(mine.parent, "text", overwrite=True)
+    assert mine.read_text() == "mine"
 
 
 def test_a_pipe_is_never_replaced(tmp_path):
@@ -83,21 +81,6 @@ def test_a_kill_leaves_nothing_that_looks_like_the_result(tmp_path):
     assert [path.name for path in tmp_path.rglob("*.csv")] == ["unfinished.csv"]
 
 
-def test_a_directory_resumes_its_own_run_and_refuses_another(tmp_path):
-    outputs = ("*.csv", "models")
-    (tmp_path / "notes.txt").touch()
-    output_directory(tmp_path, outputs, "run 1")
-    write_text(tmp_path / "a.csv", "")
-    write_text(tmp_path / "models" / "m", "")
-    output_directory(tmp_path, outputs, "run 1")
-    with pytest.raises(FileExistsError, match="other settings"):
-        output_directory(tmp_path, outputs, "run 2")
-    assert names(tmp_path) == ["a.csv", "models", "notes.txt", "run.toml"]
-    output_directory(tmp_path, outputs, "run 2", overwrite=True)
-    assert names(tmp_path) == ["notes.txt", "run.toml"]
-    assert (tmp_path / "run.toml").read_text() == "run 2"
-
-
 @pytest.mark.parametrize(("found", "message"), [(3, "upgrade"), (None, "no format"), ("1", "no f")])
 def test_format_versions(found, message):
     check_format_version("a", 1, 2)
@@ -115,11 +98,3 @@ def test_formulas_stay_text_and_numbers_stay_numbers(dtype):
     assert written["'=name"].tolist() == ["'" + text for text in formulas] + harmless
     assert set(written["x"]) == {"-1.5"}
     assert frame["=name"][0] == "=1+1"
-
-
-@pytest.mark.parametrize("overwrite", [False, True])
-def test_a_users_directory_named_like_an_output_is_never_removed(tmp_path, overwrite):
-    write_text(mine := tmp_path / "models" / "thesis.pt", "mine")
-    with pytest.raises(FileExistsError, match="never replaced"):
-        output_directory(tmp_path, ["models"], "run", overwrite)
-    assert (names(tmp_path), mine.read_text()) == (["models"], "mine")

@@ -21,7 +21,8 @@ from isac_gym.bench.validation import (
 from isac_gym.bench.validation.trial import STANDARD_ERRORS, Finding, Trial
 from isac_gym.config import Config
 from isac_gym.files import write_csv
-from isac_gym.jobs.provenance import start_run
+from isac_gym.jobs.outputs import claim_directory
+from isac_gym.jobs.provenance import run_record
 from isac_gym.jobs.workers import run_jobs
 from isac_gym.viz.curves import draw_panels
 from isac_gym.viz.report import Section, write_report
@@ -42,14 +43,16 @@ def validate(
     out: Path, seed: int, quick: bool, overwrite: bool = False, workers: int | None = None
 ) -> pd.DataFrame:
     """Write the report into the directory `out`, and return every point."""
-    start_run(out, (REPORT, POINTS), "validate", Config(), seed, overwrite, quick=quick)
-    job = partial(examine, seed=seed, quick=quick)
-    finished = dict(run_jobs(job, list(TOPICS), workers, description="Validating"))
-    findings = [finished[index] for index in range(len(TOPICS))]
-    points = tabulate(findings)
-    write_csv(points, out / POINTS, overwrite=True)
-    sections = [_overview(points, seed, quick), *map(_section, findings)]
-    write_report(out / REPORT, "isac-gym: validation of the simulator", sections)
+    record = run_record("validate", Config(), seed, quick=quick)
+    with claim_directory(out, (REPORT, POINTS), record, overwrite) as output:
+        job = partial(examine, seed=seed, quick=quick)
+        finished = dict(run_jobs(job, list(TOPICS), workers, description="Validating"))
+        findings = [finished[index] for index in range(len(TOPICS))]
+        points = tabulate(findings)
+        output.begin()
+        write_csv(points, out / POINTS, overwrite=True)
+        sections = [_overview(points, seed, quick), *map(_section, findings)]
+        write_report(out / REPORT, "isac-gym: validation of the simulator", sections)
     return points
 
 

@@ -1,9 +1,9 @@
 """The run behind `isac-gym select`: read scenarios, get advice, and print or save it."""
 
-import shutil
 import sys
 import warnings
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,8 @@ from isac_gym.experiments.advice.answers import model_advice, open_model, simula
 from isac_gym.experiments.advice.saving import check_fits, check_suffix, save_table
 from isac_gym.experiments.advice.tables import advice_text, labelled_table
 from isac_gym.files import atomic_path, check_writable, write_csv
-from isac_gym.jobs.provenance import save_beside
+from isac_gym.jobs.outputs import claim_file
+from isac_gym.jobs.provenance import run_record
 from isac_gym.scenario import InvalidScenario, as_scenario
 from isac_gym.tables.columns import parse_constants
 from isac_gym.tables.scenarios import read_table
@@ -50,32 +51,31 @@ def run_selection(
     if out is not None:
         check_fits(table.cells, out)
 
-    shards = None if out is None or model else Path(f"{out}.shards")
-    if model is None:
-        if out is None and len(table.scenarios) >= _MANY_ROWS:
-            warnings.warn("without --out, an interrupted run cannot resume", stacklevel=2)
-        config = config or Config()
-        advice = simulator_advice(table.scenarios, seed, config, directory=shards, **execution)
-    else:
-        selector = open_model(model, config)
-        config = selector.config
-        try:
-            advice = model_advice(table.scenarios, selector, extrapolate)
-        except InvalidScenario as error:
-            place = f"{source}: row {table.cells.index[error.row]}: " if "file" in options else ""
-            raise ValueError(
-                f"{place}{error.cause}; leave out --model to simulate, or pass --extrapolate"
-            ) from None
-
-    if out is not None:
-        labelled = labelled_table(table.cells, advice)
-        with atomic_path(out, overwrite) as draft:
-            save_table(labelled, draft, out.suffix)
-            save_beside(
-                out, "select", config, seed, model=model, extrapolate=extrapolate, **options
+    selector = None if model is None else open_model(model, config)
+    config = (config or Config()) if selector is None else selector.config
+    with ExitStack() as claim:
+        shards = None
+        if out is not None:
+            record = run_record(
+                "select", config, seed, model=model, extrapolate=extrapolate, **options
             )
-        if shards is not None:
-            shutil.rmtree(shards)
+            shards = claim.enter_context(claim_file(out, record, overwrite))
+        if selector is None:
+            if out is None and len(table.scenarios) >= _MANY_ROWS:
+                warnings.warn("without --out, an interrupted run cannot resume", stacklevel=2)
+            advice = simulator_advice(table.scenarios, seed, config, directory=shards, **execution)
+        else:
+            try:
+                advice = model_advice(table.scenarios, selector, extrapolate)
+            except InvalidScenario as error:
+                row = table.cells.index[error.row]
+                place = f"{source}: row {row}: " if "file" in options else ""
+                raise ValueError(
+                    f"{place}{error.cause}; leave out --model to simulate, or pass --extrapolate"
+                ) from None
+        if out is not None:
+            with atomic_path(out, overwrite) as draft:
+                save_table(labelled_table(table.cells, advice), draft, out.suffix)
     if not isinstance(source, Path):
         print(advice_text(advice), flush=True)
     elif out is None:

@@ -15,18 +15,12 @@ from isac_gym.files import atomic_path
 def write_event_logs(directory: Path, curves_per_seed: pd.DataFrame) -> None:
     """One run for each agent and seed, with each measure as `eval/<measure>` against the budget."""
     measures = curves_per_seed.columns.drop(["agent", "family", "seed", "budget"])
-    with atomic_path(directory, overwrite=True) as draft:
-        for (agent, seed), curve in curves_per_seed.groupby(["agent", "seed"]):
-            path = draft / file_name(agent) / f"seed-{seed}" / "events.out.tfevents.0"
-            path.parent.mkdir(parents=True)
-            with path.open("wb") as file:
-                log = RecordWriter(file)
-                log.write(Event(wall_time=time(), file_version="brain.Event:2").SerializeToString())
-                for point in curve.to_dict("records"):
-                    values = [
-                        Summary.Value(tag=f"eval/{m}", simple_value=point[m]) for m in measures
-                    ]
-                    event = Event(
-                        wall_time=time(), step=point["budget"], summary=Summary(value=values)
-                    )
-                    log.write(event.SerializeToString())
+    for (agent, seed), curve in curves_per_seed.groupby(["agent", "seed"]):
+        path = directory / file_name(agent) / f"seed-{seed}" / "events.out.tfevents.0"
+        with atomic_path(path, overwrite=True) as draft, draft.open("wb") as file:
+            log = RecordWriter(file)
+            log.write(Event(wall_time=time(), file_version="brain.Event:2").SerializeToString())
+            for point in curve.to_dict("records"):
+                values = [Summary.Value(tag=f"eval/{m}", simple_value=point[m]) for m in measures]
+                event = Event(wall_time=time(), step=point["budget"], summary=Summary(value=values))
+                log.write(event.SerializeToString())

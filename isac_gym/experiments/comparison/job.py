@@ -1,17 +1,25 @@
 """One agent and one seed: the work that is sent to a worker, with all that it needs."""
 
 import gc
-import hashlib
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from time import perf_counter
 
-from isac_gym.evaluation.agent_sources import AgentFailed, AgentSource, blamed_on, file_name
+from isac_gym.digests import PACKAGE_SOURCE
+from isac_gym.evaluation.agent_sources import (
+    AgentFailed,
+    AgentSource,
+    blamed_on,
+    file_name,
+    package_digest,
+)
 from isac_gym.evaluation.episode_set import Actions, EpisodeSet
 from isac_gym.evaluation.playing import decision_latency_s, play
 from isac_gym.evaluation.saved_agents import Files, agent_files, can_save
 from isac_gym.evaluation.training import Trained, train
 from isac_gym.experiments.comparison.runs import Run
+from isac_gym.jobs.inputs import watch_inputs
 
 _CUT_SHORT = "learn() asked for more than its budget, and was stopped there"
 
@@ -23,6 +31,9 @@ class Finished:
     model: Files = field(default_factory=dict)
     #: Names the agent and holds its traceback, if it failed.
     failure: str = ""
+    #: The digest of each file that a user's agent read.
+    inputs: dict[str, str] = field(default_factory=dict)
+    seconds: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,30 +46,43 @@ class Job:
     validation: EpisodeSet | None
     held_out: EpisodeSet
     shifted: EpisodeSet | None
+    #: isac-gym's source where the comparison started.
+    package: str = PACKAGE_SOURCE
 
     @property
-    def stem(self) -> str:
-        return f"{file_name(self.name)}-seed-{self.seed}"
+    def run_file(self) -> str:
+        return f"runs/{file_name(self.name)}-seed-{self.seed}.json"
 
     @property
-    def file_name(self) -> str:
-        """It changes with the code of an agent, waveform or objective, which run.toml lacks."""
-        recording = self.held_out.recording
-        digest = hashlib.sha256(recording.metrics.tobytes())
-        if recording.config.objective is not None:
-            digest.update(recording.scores.tobytes())
-        digest.update(" ".join(source.digest for source in self.sources).encode())
-        return f"{self.stem}-{digest.hexdigest()[:8]}.json"
+    def model_directory(self) -> str:
+        return f"models/{file_name(self.name)}/seed-{self.seed}"
+
+    @property
+    def is_users(self) -> bool:
+        return any(source.is_users for source in self.sources)
 
     def attempt(self) -> Finished:
+        """Call it only in a process apart, which for a user's agent must be a new one."""
         gc.collect()  # The last job's agents sit in reference cycles, with their episodes.
+        self._require_the_same_code()
+        inputs, start = watch_inputs() if self.is_users else dict, perf_counter()
         try:
             with blamed_on(f"{self.name} (seed {self.seed})"), warnings.catch_warnings():
                 # Held-out episodes may lie there, and the shift is meant to.
                 warnings.filterwarnings("ignore", ".*outside its trained range")
-                return self._work()
+                finished = self._work()
         except AgentFailed as error:
             return Finished(failure=str(error))
+        return replace(finished, seconds=perf_counter() - start, inputs=inputs())
+
+    def _require_the_same_code(self) -> None:
+        ours = [each for each in self.sources if each.module and not each.is_users]
+        edited = any(package_digest(str(each.module)) != each.digest for each in ours)
+        if edited or self.package != PACKAGE_SOURCE:
+            raise ValueError(
+                "a worker has other source code than this run: install the same isac-gym on every "
+                "machine, and start Python again after editing it"
+            )
 
     def _work(self) -> Finished:
         (source,) = self.sources

@@ -1,7 +1,7 @@
 """A comparison from start to finish."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
@@ -12,17 +12,17 @@ from isac_gym.experiments.comparison.plan import Plan
 from isac_gym.experiments.comparison.results import Results, tabulate
 from isac_gym.experiments.comparison.schedule import run_all
 from isac_gym.experiments.comparison.splits import sampled_splits, trace_parts, trace_splits
-from isac_gym.files import RUN_FILE, StrPath, atomic_path, output_directory, write_csv, write_text
+from isac_gym.files import RUN_FILE, StrPath, atomic_path, write_csv, write_text
+from isac_gym.jobs.outputs import claim_directory
 from isac_gym.jobs.provenance import run_record
-from isac_gym.tables.scenarios import read_scenarios
 from isac_gym.viz.report import write_report
 
 DEFAULT_OUT = "results/compare"
 #: Written last, so a directory that has it holds a finished comparison.
 REPORT = "report.html"
-_OUTPUTS = (
+_RESULTS = (
+    *(REPORT, "tables.md", "tables.tex", "headline.png"),
     *(f"{table}.csv" for table in Results.__annotations__),
-    *(REPORT, "tables.md", "tables.tex", "headline.png", "tensorboard", "models", "runs"),
 )
 
 
@@ -47,19 +47,32 @@ def compare(
 
     Simulated episodes are kept in `cache` (by default, `out`/episodes), which runs may share.
     """
-    refuse_missing_classes([*plan.entrants, *plan.candidates])
-    parts = plan.trace and trace_parts(read_scenarios(plan.trace), bool(plan.candidates))
+    plan = replace(plan)  # The agents' code may have changed since the plan was made.
+    refuse_missing_classes([*plan.entrants, *plan.candidates], plan.time_limit)
+    parts = [] if plan.trace is None else trace_parts(plan.trace_rows(), bool(plan.candidates))
     record = run_record("compare", plan.config, plan.seed, **plan.options())
+    # With another time limit, the runs that keep to it are still good.
+    identity = run_record(
+        "compare", plan.config, plan.seed, **plan.options() | {"time_limit": None}
+    )
     if out is None:
         out = DEFAULT_OUT if overwrite else _default_directory(record)
-    out = output_directory(out, _OUTPUTS, record, overwrite)
-    print(f"Writing to {out}. If this is interrupted, the same command resumes.", file=sys.stderr)
+    out = Path(out)
+    with claim_directory(out, _RESULTS, record, overwrite, identity) as output:
+        output.begin()
+        print(f"Writing to {out}. If interrupted, the same command resumes.", file=sys.stderr)
+        where = {"directory": cache or out / "episodes", "workers": workers, "scheduler": scheduler}
+        splits = trace_splits(plan, parts, **where) if parts else sampled_splits(plan, **where)
+        runs, failures = run_all(plan, splits, output.ledger, workers, scheduler)
+        results = tabulate(runs, splits, plan.budgets)
+        output.ledger.remove(*_RESULTS, "tensorboard/*")
+        _write_tables(out, results)
+        sections = report.sections(plan, splits, runs, results, failures, record)
+        write_report(out / REPORT, "Comparison of waveform selection policies", sections)
+    return Comparison(out, results, failures)
 
-    where = {"directory": cache or out / "episodes", "workers": workers, "scheduler": scheduler}
-    splits = trace_splits(plan, parts, **where) if parts else sampled_splits(plan, **where)
-    runs, failures = run_all(plan, splits, out, workers, scheduler)
-    results = tabulate(runs, splits, plan.budgets)
 
+def _write_tables(out: Path, results: Results) -> None:
     for name, table in vars(results).items():
         write_csv(table, out / f"{name}.csv", overwrite=True)
     texts = tables.exported(results)
@@ -68,9 +81,6 @@ def compare(
     write_event_logs(out / "tensorboard", results.curves_per_seed)
     with atomic_path(out / "headline.png", overwrite=True) as draft:
         report.headline(results).savefig(draft)
-    sections = report.sections(plan, splits, runs, results, failures, record)
-    write_report(out / REPORT, "Comparison of waveform selection policies", sections)
-    return Comparison(out, results, failures)
 
 
 def _default_directory(record: str) -> Path:

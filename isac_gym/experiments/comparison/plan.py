@@ -1,5 +1,6 @@
 """What a comparison is asked to do."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -7,12 +8,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from isac_gym.checks import check_count, settle
+import joblib
+
+from isac_gym.checks import check_count, check_number, settle
 from isac_gym.config import Config
+from isac_gym.config.config import CUSTOM_PREFIX
 from isac_gym.config.serial import resolve_config
 from isac_gym.envs.switching import check_switch_cost
 from isac_gym.evaluation.agent_sources import AgentSource, find_agent, shipped_agents
 from isac_gym.evaluation.training import DEFAULT_STEPS, MAX_SEED, MAX_STEPS
+from isac_gym.tables.columns import parse_constants
+from isac_gym.tables.scenarios import read_scenarios
+from isac_gym.tables.trace import Trace, load_trace
 
 ORACLE, COST_BLIND, HYSTERESIS = "oracle", "cost-blind", "hysteresis"
 #: Those that can plan, and so are the default on the switching env.
@@ -22,6 +29,7 @@ BASE_AGENTS = ("linucb", "linear-ts", "squarecb", "neural-linear", "score-select
 #: The sizes of `--full`, which makes the leaderboard in the docs.
 FULL = {"steps": 70_000, "episodes": 100}
 MAX_SEEDS = 100
+MAX_TIME_LIMIT_S = 10**6
 MAX_EPISODES = 10_000
 #: All the episodes are held in memory, at about 1 kB an interval.
 MAX_INTERVALS = 2 * 10**7
@@ -45,22 +53,32 @@ class Plan:
     #: None on the base env.
     switch_cost: float | None = None
     base_agents: Sequence[Any] = ()
-    trace: Path | None = None
+    #: A file, or anything else that an env takes as its trace, such as a list of `Cell`s.
+    trace: Any = None
+    #: "FIELD=VALUE" for each column that the trace's file lacks, as typed after `--set`.
+    constants: Sequence[str] = ()
     curves: bool = True
+    #: The seconds that each agent may take for each seed.
+    time_limit: float | None = None
 
     def __post_init__(self) -> None:
         settle(
             self,
             agents=_listed(self.agents),
             base_agents=_listed(self.base_agents),
+            constants=_listed(self.constants),
             config=resolve_config(self.config),
             steps=check_count("steps", self.steps, 1, MAX_STEPS),
             seeds=check_count("seeds", self.seeds, 1, MAX_SEEDS),
             episodes=check_count("episodes", self.episodes, 2, MAX_EPISODES),
             seed=check_count("seed", self.seed, 0, MAX_SEED - self.seeds),
-            # As a Path it is saved with its digest, so that an edited trace is another run.
-            trace=None if self.trace is None else Path(self.trace),
+            trace=_trace(self.trace),
         )
+        if parse_constants(self.constants) and not isinstance(self.trace, Path):
+            raise ValueError("--set supplies a column of the --trace file, and there is none")
+        if self.time_limit is not None:
+            limit = check_number("time_limit", self.time_limit, 1e-3, MAX_TIME_LIMIT_S, "s")
+            settle(self, time_limit=limit)
         length = self.config.episode_steps
         intervals = self.seeds * max(self.steps, length) + 2 * self.episodes * length
         check_count("the number of intervals to simulate", intervals, 1, MAX_INTERVALS)
@@ -88,13 +106,17 @@ class Plan:
         return [*earlier, self.steps]
 
     @cached_property
-    def entrants(self) -> list[AgentSource]:
-        """The agents asked for, then the fixed waveforms. The oracle needs no training."""
-        fixed, oracle = find_agent("fixed"), find_agent(ORACLE)
-        always = [
+    def fixed_waveforms(self) -> list[AgentSource]:
+        fixed = find_agent("fixed")
+        return [
             replace(fixed, name=f"fixed-{name}", options={"action": action})
             for action, name in enumerate(self.config.waveform_names)
         ]
+
+    @cached_property
+    def entrants(self) -> list[AgentSource]:
+        """The agents asked for, then the fixed waveforms. The oracle needs no training."""
+        fixed, oracle, always = find_agent("fixed"), find_agent(ORACLE), self.fixed_waveforms
         asked: dict[Any, tuple[str, AgentSource]] = {}
         for agent in self.agents:
             if (source := find_agent(agent)) not in (fixed, oracle):
@@ -115,16 +137,31 @@ class Plan:
     def candidates(self) -> list[AgentSource]:
         return [find_agent(agent) for agent in self.base_agents]
 
+    def trace_rows(self) -> Trace:
+        if isinstance(self.trace, Path):
+            return read_scenarios(self.trace, parse_constants(self.constants))
+        return self.trace
+
     def options(self) -> dict[str, Any]:
         """What run.toml needs, besides the config and seed, to repeat the run."""
-        return {
+        plain = ("steps", "seeds", "episodes", "switch_cost", "trace", "curves", "time_limit")
+        options = {
             "agents": [_spelling(agent) for agent in self.agents],
             "base_agents": [_spelling(agent) for agent in self.base_agents] or None,
-            **{
-                name: getattr(self, name)
-                for name in ("steps", "seeds", "episodes", "switch_cost", "trace", "curves")
-            },
+            "constants": list(self.constants) or None,
+            **{name: getattr(self, name) for name in plain},
         }
+        if not isinstance(self.trace, Path | None):
+            options["trace"] = CUSTOM_PREFIX + joblib.hash([*map(joblib.hash, self.trace)])
+        return options
+
+
+def _trace(trace: Any) -> Any:
+    if not isinstance(trace, str | os.PathLike):
+        return None if trace is None else load_trace(trace)
+    if str(trace).startswith(CUSTOM_PREFIX):
+        raise ValueError("this run's trace was given from Python, so only its script can repeat it")
+    return Path(trace)  # It is saved with its digest, so that an edited trace is another run.
 
 
 def _listed(agents: Any) -> Any:

@@ -1,10 +1,11 @@
 """What the comparison's report says."""
 
+from pathlib import Path
+
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 
-from isac_gym.config import Config
 from isac_gym.config.serial import RUN_OPENING
 from isac_gym.evaluation.episode_set import Actions
 from isac_gym.experiments.comparison import tables
@@ -65,16 +66,16 @@ def sections(
         ),
         *_shift(splits, results),
         *_decisions(plan, splits, runs, results),
-        _settings(plan.config, record),
+        _settings(plan, record),
     ]
 
 
-def _settings(config: Config, record: str) -> Section:
+def _settings(plan: Plan, record: str) -> Section:
     text = "This is run.toml. Pass it to --config to repeat the run."
-    if config.holds_code:
+    if plan.config.holds_code or not isinstance(plan.trace, Path | None):
         text = (
-            "These are the settings in run.toml. It holds only the name of a custom waveform or "
-            "objective, so --config cannot repeat this run: keep the script that made it."
+            "These are the settings in run.toml. It holds only the name of a waveform, objective "
+            "or trace from Python, so --config cannot repeat this run: keep its script."
         )
         record = record.removeprefix(f"{RUN_OPENING}\n")
     return Section("Settings", [text, Preformatted(record)])
@@ -93,11 +94,10 @@ def _leaderboard(plan: Plan, splits: Splits, results: Results) -> Section:
             "tuned on them"
         )
     free = "" if plan.switch_cost is None else ", taken before the cost of switching"
-    trace = (
-        f" The episodes are rows of {plan.trace.name}, whose last 30% are held out."
-        if plan.trace
-        else ""
-    )
+    trace = ""
+    if plan.trace is not None:
+        name = plan.trace.name if isinstance(plan.trace, Path) else "a trace"
+        trace = f" The episodes are rows of {name}, whose last 30% are held out."
     noted = results.results[results.results.note != ""]
     notes = noted.groupby(["agent", "note"], sort=False).seed.agg(lambda s: ", ".join(map(str, s)))
     return Section(

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from isac_gym.files import parse_versioned_json, write_text
 
@@ -28,15 +29,30 @@ class Run:
     note: str = ""
 
 
-def save_runs(path: Path, runs: list[Run]) -> None:
-    stored = {"format_version": FORMAT_VERSION, "runs": [vars(run) for run in runs]}
+@dataclass(frozen=True)
+class Kept:
+    """A finished job, with what is needed to tell whether it still holds."""
+
+    runs: list[Run]
+    #: A digest of each thing that shaped it, and of each file that a user's agent read.
+    identity: dict[str, str]
+    inputs: dict[str, str]
+    seconds: float
+
+
+def save_runs(path: Path, kept: Kept) -> None:
+    runs = [vars(run) for run in kept.runs]
+    stored: dict[str, Any] = {"format_version": FORMAT_VERSION, **vars(kept), "runs": runs}
     write_text(path, json.dumps(stored, separators=(",", ":")), overwrite=True)
 
 
-def load_runs(path: Path) -> list[Run]:
-    remedy = "; delete it, and that run will be made again"
-    stored = parse_versioned_json(path, path.read_bytes(), FORMAT_VERSION, {"runs": list}, remedy)
+def load_runs(path: Path) -> Kept:
+    """A file without an identity opens, and matches no job."""
+    stored = parse_versioned_json(path, path.read_bytes(), FORMAT_VERSION, {"runs": list})
     try:
-        return [Run(**run) for run in stored["runs"]]
+        runs = [Run(**run) for run in stored["runs"]]
     except TypeError:
-        raise ValueError(f"{path} is damaged{remedy}") from None
+        raise ValueError(f"{path} is damaged") from None
+    return Kept(
+        runs, stored.get("identity", {}), stored.get("inputs", {}), stored.get("seconds", 0)
+    )

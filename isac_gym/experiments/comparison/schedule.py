@@ -1,60 +1,96 @@
 """Running a comparison's jobs, and keeping each as soon as it finishes."""
 
 import sys
-import warnings
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
-from itertools import chain
-from pathlib import Path
 
 import numpy as np
-from joblib.externals.loky import ProcessPoolExecutor, get_reusable_executor
 
-from isac_gym.evaluation.agent_sources import AgentSource, file_name
+from isac_gym.evaluation.agent_sources import AgentSource
 from isac_gym.evaluation.saved_agents import write_files
+from isac_gym.experiments.comparison.identity import identities, why_outdated
 from isac_gym.experiments.comparison.job import Finished, Job
 from isac_gym.experiments.comparison.plan import COST_BLIND, ORACLE, Plan
-from isac_gym.experiments.comparison.runs import Run, load_runs, save_runs
+from isac_gym.experiments.comparison.runs import Kept, Run, load_runs, save_runs
 from isac_gym.experiments.comparison.splits import Splits
 from isac_gym.experiments.comparison.switch_baselines import BaselinesJob
-from isac_gym.jobs.workers import run_jobs
-
-_LONG_RUN_JOBS = 50
-_SCIKIT_AGENTS = "isac_baselines.agents:"
+from isac_gym.jobs.isolation import Lost, Task, run_apart
+from isac_gym.jobs.ledger import Ledger
 
 
 def run_all(
-    plan: Plan, splits: Splits, out: Path, workers: int | None, scheduler: str | None
+    plan: Plan, splits: Splits, ledger: Ledger, workers: int | None, scheduler: str | None
 ) -> tuple[list[Run], dict[str, str]]:
-    """Every run, made now or found in `out`, and the traceback of each agent that failed.
+    """Every run, made now or found in the output, and the traceback of each agent that failed.
 
     An agent that fails with any seed has no runs: its lucky seeds alone would flatter it.
     """
     jobs = _jobs(plan, splits)
-    paths = {job: out / "runs" / job.file_name for job in jobs}
-    runs = {job: load_runs(path) for job, path in paths.items() if path.exists()}
-    if runs:
-        print(f"Resuming: {len(runs)} of {len(jobs)} runs are finished.", file=sys.stderr)
+    identity = identities(jobs)
+    runs = _still_current(identity, plan, ledger)
+    left = [job for job in jobs if job not in runs]
     failures: dict[str, str] = {}
-    batches = _batches([job for job in jobs if job not in runs])
-    for job, finished in chain(*(_attempts(batch, workers, scheduler) for batch in batches)):
+    for index, finished in run_apart(
+        [_task(job, plan) for job in left],
+        workers,
+        scheduler,
+        "Training",
+        is_wanted=lambda index: left[index].name not in failures,
+    ):
+        job = left[index]
+        if isinstance(finished, Lost):
+            finished = Finished(failure=f"Agent {job.name} (seed {job.seed}) {finished.cause}.")
         if finished.failure:
             if job.name not in failures:
                 cause = finished.failure.splitlines()[-1]
                 print(f"Agent {job.name} failed, and the others go on. {cause}", file=sys.stderr)
             failures.setdefault(job.name, finished.failure)
             continue
-        # A run of the agent's earlier code goes with its model, or undoing an edit would revive it.
-        for earlier in list(out.glob(f"runs/{job.stem}-????????.json")):
-            earlier.unlink()
-        if finished.model:
-            directory = out / "models" / file_name(job.name) / f"seed-{job.seed}"
-            write_files(directory, finished.model, overwrite=True)
-        save_runs(paths[job], finished.runs)
+        # An earlier run goes before its model does, so a kill cannot pair it with the new one.
+        ledger.remove(job.run_file)
+        ledger.remove(f"{job.model_directory}/*")
+        write_files(ledger.directory / job.model_directory, finished.model)
+        kept = Kept(finished.runs, identity[job], finished.inputs, finished.seconds)
+        save_runs(ledger.directory / job.run_file, kept)
         runs[job] = finished.runs
-    kept = [run for job in jobs if job.name not in failures for run in runs[job]]
-    return kept + _oracle_runs(plan, splits), failures
+    scored = [run for job in jobs if job.name not in failures for run in runs[job]]
+    return scored + _oracle_runs(plan, splits), failures
+
+
+def _still_current(
+    identity: dict[Job, dict[str, str]], plan: Plan, ledger: Ledger
+) -> dict[Job, list[Run]]:
+    """The kept runs that hold. For each of the others, say why it is made again."""
+    runs: dict[Job, list[Run]] = {}
+    outdated: dict[str, list[str]] = {}
+    for job in identity:
+        if ledger.owns(job.run_file):
+            kept = load_runs(ledger.directory / job.run_file)
+            if not (cause := why_outdated(kept, identity[job], _time_limit(job, plan))):
+                runs[job] = kept.runs
+                continue
+        elif any(ledger.directory.glob(job.run_file.replace(".json", "[-.]*"))):
+            cause = "the kept run is damaged, or does not say which code made it"
+        else:
+            continue
+        outdated.setdefault(cause, []).append(job.name)
+    for cause, names in outdated.items():
+        print(f"Training {', '.join(dict.fromkeys(names))} again: {cause}.", file=sys.stderr)
+    if runs:
+        print(f"Resuming: {len(runs)} of {len(identity)} runs are finished.", file=sys.stderr)
+    return runs
+
+
+def _task(job: Job, plan: Plan) -> Task:
+    """A user's code gets a new process for each job, so that nothing of one reaches another.
+
+    Shipped agents share a process within a module, whose libraries go when its jobs are done.
+    """
+    group = None if job.is_users else tuple(source.module for source in job.sources)
+    return Task(job.attempt, group, _time_limit(job, plan))
+
+
+def _time_limit(job: Job, plan: Plan) -> float | None:
+    """The fixed waveforms have none, since every table refers to them."""
+    return None if job.sources[0] in plan.fixed_waveforms else plan.time_limit
 
 
 def _jobs(plan: Plan, splits: Splits) -> list[Job]:
@@ -69,52 +105,6 @@ def _jobs(plan: Plan, splits: Splits) -> list[Job]:
         for kind, name, sources in entries
         for seed, training in splits.training.items()
     ]
-
-
-def _batches(jobs: list[Job]) -> list[list[Job]]:
-    """A worker keeps every library that it has loaded, so a long run gets new ones halfway."""
-    if len(jobs) < _LONG_RUN_JOBS:
-        return [jobs]
-    supervised = [job for job in jobs if str(job.sources[0].target).startswith(_SCIKIT_AGENTS)]
-    return [supervised, [job for job in jobs if job not in supervised]]
-
-
-def _attempts(
-    jobs: list[Job], workers: int | None, scheduler: str | None
-) -> Iterator[tuple[Job, Finished]]:
-    left = dict(enumerate(jobs))
-    try:
-        with _own_workers():
-            for index, finished in run_jobs(Job.attempt, jobs, workers, scheduler, "Training"):
-                yield left.pop(index), finished
-    except BrokenExecutor:
-        # A dead worker does not say which job killed it, so try users' code one job at a time.
-        suspects = [job for job in left.values() if any(source.is_users for source in job.sources)]
-        if not suspects:
-            raise
-        yield from ((job, _attempt_alone(job)) for job in suspects)
-        yield from _attempts([job for job in left.values() if job not in suspects], workers, None)
-
-
-@contextmanager
-def _own_workers() -> Iterator[None]:
-    """So that the memory of Numba's compiler, of torch and of the report is never held at once."""
-    get_reusable_executor(reuse=True).shutdown()
-    with warnings.catch_warnings():
-        # joblib takes a worker's import of torch for a leak, and replaces it, which is harmless.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-        yield
-    get_reusable_executor(reuse=True).shutdown()
-
-
-def _attempt_alone(job: Job) -> Finished:
-    with ProcessPoolExecutor(1) as process:
-        try:
-            return process.submit(job.attempt).result()
-        except BrokenExecutor as error:
-            return Finished(
-                failure=f"Agent {job.name} (seed {job.seed}) ended its process:\n{error}"
-            )
 
 
 def _oracle_runs(plan: Plan, splits: Splits) -> list[Run]:

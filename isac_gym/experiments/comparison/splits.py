@@ -14,6 +14,7 @@ from isac_gym.experiments.datasets import episode_dataset, simulate_scenarios
 from isac_gym.scenario import LIMITS
 from isac_gym.simulation import episode_seeds
 from isac_gym.simulation.outcome import Recording
+from isac_gym.tables.trace import Trace
 
 VALIDATION_EPISODES = 30
 MIN_TRACE_ROWS = 20
@@ -58,29 +59,31 @@ def sampled_splits(plan: Plan, **where: Any) -> Splits:
     )
 
 
-def trace_parts(rows: NDArray[np.float64], validation: bool) -> list[NDArray[np.float64]]:
+def trace_parts(trace: Trace, validation: bool) -> list[NDArray[Any]]:
     """Cut in time: the last 30% is held out, and the 15% before it validates, if that is needed."""
+    rows = np.asarray(trace)
     if len(rows) < MIN_TRACE_ROWS:
         raise ValueError(f"a trace needs {MIN_TRACE_ROWS} rows to be split; got {len(rows)}")
     return np.split(rows, [len(rows) * (55 if validation else 70) // 100, len(rows) * 70 // 100])
 
 
-def trace_splits(plan: Plan, parts: list[NDArray[np.float64]], **where: Any) -> Splits:
+def trace_splits(plan: Plan, parts: list[NDArray[Any]], **where: Any) -> Splits:
     """Episodes are runs of consecutive rows. Training passes over its own with new fading."""
     training, validation, held_out = parts
     length = int(np.clip(len(held_out) // _TRACE_EPISODES, 1, plan.config.episode_steps))
 
-    def record(rows: NDArray[np.float64], picked: NDArray[np.intp], seed: int) -> EpisodeSet:
-        scenarios = rows[picked[:, None] * length + np.arange(length)]
+    def record(rows: NDArray[Any], picked: NDArray[np.intp], seed: int) -> EpisodeSet:
+        chosen = rows[picked[:, None] * length + np.arange(length)]
         seeds = episode_seeds(seed, len(picked) * length)
-        steps = simulate_scenarios(np.concatenate(scenarios), seeds, plan.config, **where)
+        steps = simulate_scenarios(np.concatenate(chosen), seeds, plan.config, **where)
+        scenarios = steps.scenarios[:, 0].reshape(len(picked), length, -1)
         closed = np.concatenate([scenarios, scenarios[:, -1:]], axis=1)
         metrics = steps.metrics.reshape(len(picked), length, *steps.metrics.shape[2:])
         return EpisodeSet(
             Recording(plan.config, seeds[::length], closed, metrics), plan.switch_cost
         )
 
-    def spread_over(rows: NDArray[np.float64], most: int, purpose: str) -> EpisodeSet:
+    def spread_over(rows: NDArray[Any], most: int, purpose: str) -> EpisodeSet:
         count = len(rows) // length
         picked = np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
         return record(rows, picked, reserved_seed(plan.seed, purpose))

@@ -1,6 +1,5 @@
 """The whole reproduction, from simulation to report."""
 
-import shutil
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
@@ -14,7 +13,9 @@ from threadpoolctl import threadpool_limits
 from isac_gym import simulation
 from isac_gym.checks import check_count
 from isac_gym.config import Config
+from isac_gym.digests import PACKAGE_SOURCE, digest
 from isac_gym.envs.storage import recording_table, save_recording
+from isac_gym.evaluation.agent_sources import package_digest
 from isac_gym.experiments.datasets import scenario_dataset, simulate_scenarios
 from isac_gym.experiments.reproduction.regimes import (
     QUANTILES,
@@ -27,8 +28,10 @@ from isac_gym.experiments.reproduction.results import RESULTS, write_results
 from isac_gym.experiments.reproduction.sizes import MAX_SIMULATIONS, SPLITS, Sizes
 from isac_gym.experiments.reproduction.study import Study, split_of
 from isac_gym.experiments.selectors import Selector, load_selector, save_selector, selector_classes
-from isac_gym.files import StrPath
-from isac_gym.jobs.provenance import start_run
+from isac_gym.files import StrPath, write_text
+from isac_gym.jobs.ledger import Ledger
+from isac_gym.jobs.outputs import claim_directory
+from isac_gym.jobs.provenance import run_record
 from isac_gym.jobs.workers import run_jobs
 from isac_gym.simulation.outcome import Recording
 from isac_gym.viz.demand import demand_grid
@@ -36,6 +39,7 @@ from isac_gym.viz.demand import demand_grid
 SELECTORS = ("mlp", "random-forest", "gradient-boosting", "score-selector")
 _DATASET, _SHARDS = "dataset.parquet", "unfinished-simulations"
 _MODELS = {name: f"models/{name}.skops" for name in SELECTORS}
+_MODELS_SOURCE = "models/source-digest.txt"
 
 
 def reproduce(
@@ -56,12 +60,30 @@ def reproduce(
     """
     config, sizes = config or Config(), sizes or Sizes()
     check_count("the number of waveforms", len(config.waveforms), 2, 16)
-    ceiling_count = sizes.held_out * sizes.repeats
-    map_count = len(demand_grid(sizes.map_divisions)) * sizes.map_repeats
+    ceiling_count, map_count = _extra_simulations(sizes)
     total = sizes.scenarios + ceiling_count + len(VARIED) * len(QUANTILES) * map_count
     check_count("the number of simulations that these options ask for", total, 1, MAX_SIMULATIONS)
-    outputs = (*RESULTS, _DATASET, *_MODELS.values(), _SHARDS)
-    out = start_run(out, outputs, "reproduce", config, seed, overwrite, **asdict(sizes))
+    record = run_record("reproduce", config, seed, **asdict(sizes))
+    with claim_directory(out, (*RESULTS, _DATASET, *_MODELS.values()), record, overwrite) as output:
+        output.begin()
+        return _carry_out(output.ledger, config, seed, sizes, workers, scheduler, say)
+
+
+def _extra_simulations(sizes: Sizes) -> tuple[int, int]:
+    """For the noise ceiling, and for each demand map."""
+    return sizes.held_out * sizes.repeats, len(demand_grid(sizes.map_divisions)) * sizes.map_repeats
+
+
+def _carry_out(
+    ledger: Ledger,
+    config: Config,
+    seed: int,
+    sizes: Sizes,
+    workers: int | None,
+    scheduler: str | None,
+    say: Callable[[str], None],
+) -> pd.DataFrame:
+    out, (ceiling_count, map_count) = ledger.directory, _extra_simulations(sizes)
     jobs: dict[str, Any] = {"directory": out / _SHARDS, "workers": workers, "scheduler": scheduler}
 
     say(f"Simulating {sizes.scenarios:,} scenarios")
@@ -71,6 +93,7 @@ def reproduce(
     train, validation, test = (split_of(dataset, sizes, split) for split in SPLITS)
 
     say(f"Training and tuning {len(SELECTORS)} selectors")
+    _drop_outdated_models(ledger, dataset, say)
     paths = {name: out / file for name, file in _MODELS.items()}
     missing = [name for name, path in paths.items() if not path.exists()]
     fit = partial(_fit, train, validation, seed)
@@ -96,7 +119,7 @@ def reproduce(
     say("Writing the tables, figures and report")
     with threadpool_limits(1):
         table = write_results(out, study, regimes)
-    shutil.rmtree(out / _SHARDS)
+    ledger.remove(f"{_SHARDS}/*")
     return table
 
 
@@ -105,9 +128,20 @@ def _refuse_another_dataset(path: Path, dataset: Recording) -> None:
     table = recording_table(dataset)
     if path.exists() and not pd.read_parquet(path, columns=list(table)).equals(table):
         raise FileExistsError(
-            f"{path} holds other outcomes than these settings now give, as after editing a custom "
-            "waveform or objective; choose another --out, or pass --overwrite"
+            f"{path} holds other outcomes than these settings now give, as after editing the "
+            "simulator, a waveform or an objective; choose another --out, or pass --overwrite"
         )
+
+
+def _drop_outdated_models(ledger: Ledger, dataset: Recording, say: Callable[[str], None]) -> None:
+    packages = sorted({each.__module__.partition(".")[0] for each in selector_classes().values()})
+    source = digest(PACKAGE_SOURCE, dataset.scores.tobytes(), *map(package_digest, packages))
+    stamp = ledger.directory / _MODELS_SOURCE
+    if not ledger.owns(_MODELS_SOURCE) or stamp.read_text(encoding="utf-8") != source:
+        if any(map(ledger.owns, _MODELS.values())):
+            say("The code behind the saved selectors has changed, so they are trained again")
+        ledger.remove(*_MODELS.values())
+        write_text(stamp, source, overwrite=True)
 
 
 def _fit(train: Recording, validation: Recording, seed: int, name: str) -> Selector:

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import isac_gym
 from isac_gym.cli import app
 from isac_gym.evaluation.agent_sources import file_name, find_agent
-from isac_gym.experiments.comparison import job, splits
+from isac_gym.experiments.comparison import schedule, splits
 from isac_gym.experiments.comparison.runs import load_runs
 from isac_gym.scenario import FIELDS, SNR, SPEED
 from isac_gym.simulation import episode_seeds, sample_scenarios
@@ -127,19 +127,18 @@ def test_a_saved_model_and_live_training_both_give_the_reported_score(mixed, con
 def test_an_interrupted_run_resumes_and_a_finished_one_is_kept(config_file, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     command = ("--agents", "linucb", *SIZES, "--config", config_file)
-    attempt, attempts = job.Job.attempt, []
+    save = schedule.save_runs
 
-    def interrupted_once(self):
-        attempts.append((self.name, self.seed))
-        if len(attempts) == 3:
+    def interrupt_after_linucb(path, kept):
+        if "linucb" not in path.name:
             raise KeyboardInterrupt
-        return attempt(self)
+        save(path, kept)
 
-    monkeypatch.setattr(job.Job, "attempt", interrupted_once)
-    assert run(*command).exit_code != 0
+    with monkeypatch.context() as patch:
+        patch.setattr(schedule, "save_runs", interrupt_after_linucb)
+        assert run(*command).exit_code != 0
     assert not Path("results/compare/results.csv").exists()
-    assert run(*command).exit_code == 0
-    assert attempts.count(("linucb", 0)) == attempts.count(("linucb", 1)) == 1
+    assert "2 of 12 runs are finished" in run(*command).stderr
 
     first = Path("results/compare/results.csv").read_bytes()
     assert run("--config", "results/compare/run.toml", "--workers", 1).exit_code == 0
@@ -244,9 +243,11 @@ def test_a_trace_is_split_in_time(config, config_file, tmp_path):
     assert used(split.validation) == set(range(55, 70))
     assert used(split.held_out) == set(range(70, 100))
 
-    pd.DataFrame(rows, columns=FIELDS).to_csv(tmp_path / "trace.csv")
+    pd.DataFrame(rows, columns=FIELDS).drop(columns="speed_mps").to_csv(tmp_path / "trace.csv")
     options = ("--trace", tmp_path / "trace.csv", "--config", config_file, "--out", tmp_path)
-    assert run("--agents", "linucb", *SIZES, *options).exit_code == 0
+    assert run("--agents", "linucb", *SIZES, *options, "--set", "speed_mps=3").exit_code == 0
+    other = run("--config", tmp_path / "run.toml", "--set", "speed_mps=4", "--out", tmp_path)
+    assert "other settings" in other.stderr
     assert "shift_regret" not in numbers(tmp_path)
 
 
@@ -300,7 +301,7 @@ def test_bad_options_are_refused_before_any_work(tmp_path, words, message):
 
 
 def test_the_stored_run_opens_and_a_truncated_one_does_not(tmp_path):
-    (stored,) = load_runs(STORED)
+    (stored,) = load_runs(STORED).runs
     assert (stored.agent, stored.simulator_calls) == ("linucb", [30])
     assert stored.actions == [[[0, 1, 2], [4, 4, 3]]]
     (tmp_path / "cut.json").write_bytes(STORED.read_bytes()[:50])
