@@ -12,7 +12,7 @@ from isac_gym.config.serial import resolve_config
 from isac_gym.objectives import pareto_mask
 from isac_gym.phy.waveforms import AFDM, FMCW, OCDM, OFDM, OTFS, SC, Frame, dft_factors
 from isac_gym.scenario import Scenario
-from isac_gym.simulation import Outcome, Recording, simulate
+from isac_gym.simulation import Outcome, Recording, signals, simulate
 
 #: Public names that need heavier libraries, and the modules that they are loaded from on first use.
 _LAZY = {
@@ -60,6 +60,7 @@ __all__ = [
     "plots",
     "read_scenarios",
     "resolve_config",
+    "signals",
     "simulate",
 ]
 

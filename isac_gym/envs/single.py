@@ -91,9 +91,7 @@ class LiveRadio(Radio):
         self.observation = to_observation(self.scenario)
 
     def outcome(self) -> Outcome:
-        metrics = self._simulator.play_all(self._cells.scene, 1)[0]
-        scores = self._simulator.scorer.scores(metrics)
-        return Outcome.from_scores(self._config, self.scenario, metrics, scores)
+        return self._simulator.outcome(self._cells.scene)
 
     def view(self) -> CellView:
         return replace(self._cells.view(), step=self.steps)

@@ -92,9 +92,7 @@ class LiveRadios(Radios):
         self.observation = to_observation(self.scenario)
 
     def outcome(self, cell: int) -> Outcome:
-        metrics = self._simulator.play_all(self._cells.scene, cell + 1)[cell]
-        scores = self._simulator.scorer.scores(metrics)
-        return Outcome.from_scores(self._config, self.scenario[cell], metrics, scores)
+        return self._simulator.outcome(self._cells.scene, cell)
 
 
 class ISACWaveformVectorEnv(RadioVectorEnv):

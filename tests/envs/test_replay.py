@@ -34,6 +34,7 @@ def test_a_file_replays_as_the_live_env(prefix, config, recording, tmp_path, ass
     ours, theirs = replay.unwrapped.outcome(), live.unwrapped.outcome()
     for name in ("waveforms", "objectives", "pareto", "metrics", "scores"):
         assert data_equivalence(getattr(ours, name), getattr(theirs, name), exact=True)
+    assert ours.links == ours.targets == {}
 
 
 def test_rescored_replay_equals_a_live_env_so_scored(config, recording, assert_same_play):

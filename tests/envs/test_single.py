@@ -74,6 +74,16 @@ def test_the_reward_belongs_to_the_scenario_that_was_seen():
     assert not np.array_equal(info["scenario"], Z)
 
 
+def test_a_live_outcome_has_each_users_records():
+    expected = isac_gym.simulate(Z, seed=episode_seeds(4, 1)[0])
+    env, envs = gym.make(ID), gym.make_vec("ISACWaveformSwitching-v0", 2)
+    env.reset(seed=4, options={"scenario": Z})
+    envs.reset(seed=3, options={"scenario": Z})
+    for outcome in (env.unwrapped.outcome(), envs.call("outcome")[1]):
+        assert outcome.links["ber"].shape == (5, 30)
+        np.testing.assert_equal(vars(outcome), vars(expected))
+
+
 def test_one_seed_replays_several_episodes_whatever_the_actions():
     config = Config(episode_steps=6, num_users=8)
     recording = record_episodes(episode_seeds(7, 3), config)
