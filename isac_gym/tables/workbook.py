@@ -89,8 +89,8 @@ def check_fits_workbook(table: pd.DataFrame) -> None:
     if len(table) >= _SHEET_ROWS:
         raise ValueError(f"a workbook holds {_SHEET_ROWS - 1:,} rows below its header; {advice}")
     for name, cells in table.items():
-        for row, text in (("1", name), *cells.astype("string").dropna().items()):
-            if len(text) > _CELL_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text):
+        for row, cell in (("1", name), *cells.dropna().items()):
+            if len(text := str(cell)) > _CELL_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text):
                 raise ValueError(
                     f"row {row}, column {name!r}: a workbook cannot hold control characters, or "
                     f"more than {_CELL_CHARACTERS:,} characters in a cell; {advice}"
