@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
 
+import gymnasium as gym
 import pandas as pd
 
 from isac_gym.config.mismatch import require_same_waveforms
@@ -12,7 +13,7 @@ from isac_gym.config.serial import ConfigLike, resolve_config
 from isac_gym.envs.description import Description
 from isac_gym.evaluation.episode_set import EpisodeSet, reserved_seed
 from isac_gym.evaluation.generators import global_generators_kept
-from isac_gym.evaluation.layers import is_env, layers_of, link_of
+from isac_gym.evaluation.layers import is_env, is_ours, layers_of, link_of, require_like_members
 from isac_gym.evaluation.playing import play
 from isac_gym.evaluation.rewrapping import is_vec_normalize
 from isac_gym.evaluation.statistics import with_intervals
@@ -56,22 +57,22 @@ def evaluate(
 
     If that env plays a trace, `episodes` must be a `Recording`: a number would sample them instead.
     """
-    agent, held = _as_agent(policy), _held_layers(policy)
+    agent, held = _as_agent(policy), _held_layers(policy, remote=env is None)
     layers = held if env is None else _given_layers(env)
     if not any(map(is_vec_normalize, layers)):
         for normaliser in filter(is_vec_normalize, held):
             agent = _NormalisingAgent(agent, normaliser)
     test = _description(layers, episodes, config, preset, switch_cost)
-    is_wrapped = any(map(link_of, layers))
-    for bottom in held[-1:] + layers[-1:]:
+    bottoms = list(filter(is_ours, held[-1:] + layers[-1:]))
+    for bottom in bottoms:
         require_same_waveforms("the policy", bottom.config.waveform_names, test.config)
-    if layers and (is_wrapped or hasattr(policy, "predict")):
+    if layers and (any(map(link_of, layers)) or hasattr(policy, "predict")):
         _require_same_parts(layers[-1].description, test)
 
     @contextmanager
     def showing(played: Any) -> Iterator[None]:
         with ExitStack() as patches:
-            for bottom in held[-1:] + layers[-1:]:
+            for bottom in bottoms:
                 if hasattr(bottom, "outcome"):
                     patches.enter_context(patch.object(bottom, "outcome", played.outcome))
             yield
@@ -81,8 +82,9 @@ def evaluate(
     held_out = EpisodeSet(episodes, test.switch_cost)
     if layers and (limit := layers[-1].description.max_episode_steps):
         held_out = held_out.part(slice(None), limit)
+    steps = held_out.observations.shape[1]
     with global_generators_kept():
-        if is_wrapped:
+        if any(link_of(layer) and not _never_cuts(layer, steps) for layer in layers):
             scores = wrapped_scores(agent, held_out, layers, showing)
         else:
             scores = held_out.score(play(agent, held_out, showing))
@@ -110,6 +112,7 @@ def _description(
             "pass episodes=isac_gym.held_out_episodes(50, config=config)"
         )
     elif config is None and preset is None:
+        require_like_members(layers)
         config = own.config
     return Description(
         config=resolve_config(config, preset),
@@ -145,23 +148,24 @@ def _as_agent(policy: Any) -> Any:
     return policy if hasattr(policy, "predict") else _FunctionAgent(policy)
 
 
-def _held_layers(policy: Any) -> list[Any]:
+def _held_layers(policy: Any, remote: bool) -> list[Any]:
     """Those of the isac-gym env among a policy's attributes, if there is one. `env` comes first."""
     attributes = getattr(policy, "__dict__", {})
     for value in filter(is_env, (attributes.get("env"), *attributes.values())):
-        if _is_ours((layers := layers_of(value))[-1]):
+        layers = layers_of(value, remote)
+        if is_ours(layers[-1]) or not (remote or isinstance(layers[-1], gym.Env)):
             return layers
     return []
 
 
 def _given_layers(env: Any) -> list[Any]:
-    if not is_env(env) or not _is_ours((layers := layers_of(env))[-1]):
+    if not is_env(env) or not is_ours((layers := layers_of(env))[-1]):
         raise ValueError(f"env must be an isac-gym environment, wrapped or not; got {env!r}")
     return layers
 
 
-def _is_ours(bottom: Any) -> bool:
-    return isinstance(getattr(bottom, "description", None), Description)
+def _never_cuts(layer: Any, steps: int) -> bool:
+    return type(layer) is gym.wrappers.TimeLimit and layer._max_episode_steps >= steps
 
 
 def _require_same_parts(own: Description, test: Description) -> None:

@@ -92,9 +92,11 @@ def repeated(value: Any, count: int) -> Any:
     """A batch in which all `count` envs have this value."""
     if isinstance(value, dict):
         return {name: repeated(part, count) for name, part in value.items()}
-    if isinstance(value, tuple):
+    if type(value) is tuple:
         return tuple(repeated(part, count) for part in value)
-    return np.asarray(value)[None].repeat(count, axis=0)
+    if isinstance(value, int | float | np.generic | np.ndarray):
+        return np.asarray(value)[None].repeat(count, axis=0)
+    return np.fromiter([value] * count, object)
 
 
 class _Echo(gym.vector.VectorEnv[Any, Any, Any]):
@@ -134,11 +136,7 @@ class _Echo(gym.vector.VectorEnv[Any, Any, Any]):
     def _batched(self, info: dict[str, Any]) -> dict[str, Any]:
         batch: dict[str, Any] = {}
         for name, value in info.items():
-            if isinstance(value, dict):
-                batch[name] = self._batched(value)
-            elif isinstance(value, int | float | np.generic | np.ndarray):
-                batch[name] = repeated(value, self.num_envs)
-            else:
-                batch[name] = np.fromiter([value] * self.num_envs, object)
+            nested = isinstance(value, dict)
+            batch[name] = self._batched(value) if nested else repeated(value, self.num_envs)
             batch[f"_{name}"] = np.ones(self.num_envs, np.bool_)
         return batch

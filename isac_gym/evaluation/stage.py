@@ -6,6 +6,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from isac_gym.action import Action
+from isac_gym.envs.rules import WaveformRules
 from isac_gym.evaluation.episode_set import EpisodeSet
 from isac_gym.evaluation.layers import is_sb3
 from isac_gym.evaluation.rewrapping import first_of, repeated, rewrap
@@ -17,6 +19,7 @@ class _Tap(gym.Wrapper[Any, Any, Any, Any]):
     def __init__(self, env: gym.Env[Any, Any], forced: Any) -> None:
         super().__init__(env)
         self._forced = forced
+        self._rules = WaveformRules(env.get_wrapper_attr("description"))
         self.episode = 0
         self.actions: list[Any] = []
 
@@ -31,6 +34,8 @@ class _Tap(gym.Wrapper[Any, Any, Any, Any]):
     def step(self, action: Any) -> Any:
         action = action if self._forced is None else self._forced
         result = self.env.step(action)
+        if isinstance(action, Action):
+            action = self._rules.action(action).waveform
         self.actions.append(np.array(action))
         return result
 

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtri, stdtrit
 
 Floats = NDArray[np.float64]
 CONFIDENCE = 0.95
@@ -60,13 +61,21 @@ def bootstrap_interval(values: ArrayLike) -> Interval:
     """
     table = np.atleast_2d(np.asarray(values, dtype=np.float64))
     seeds, episodes = table.shape
+    spread = table
+    if seeds > 1:
+        # A few seeds understate their own spread. Widen it to that of Student's t interval.
+        end = (1 + CONFIDENCE) / 2
+        factor = np.sqrt(seeds / (seeds - 1)) * stdtrit(seeds - 1, end) / ndtri(end)
+        spread = table + (factor - 1) * (table.mean(axis=1, keepdims=True) - table.mean())
     rng = np.random.default_rng(0)
     means = []
     for _ in range(RESAMPLES // _BATCH):
-        over_seeds = rng.multinomial(seeds, np.full(seeds, 1 / seeds), _BATCH) @ table / seeds
+        over_seeds = rng.multinomial(seeds, np.full(seeds, 1 / seeds), _BATCH) @ spread / seeds
         drawn = rng.integers(episodes, size=over_seeds.shape)
         means.append(np.take_along_axis(over_seeds, drawn, axis=1).mean(axis=1))
     low, high = percentile_ends(means)
+    if table.min() >= 0 and table.max() <= 1:  # Shares, which the widening may overstep.
+        low, high = max(low, 0.0), min(high, 1.0)
     return Interval(float(table.mean()), float(low), float(high))
 
 

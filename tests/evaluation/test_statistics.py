@@ -28,6 +28,12 @@ def test_the_interval_reflects_either_source_of_noise(shape):
     assert high - low == pytest.approx(2 * 1.96 * effect.std() / np.sqrt(40), rel=0.1)
 
 
+def test_five_seeds_give_an_interval_that_covers_the_truth_as_often_as_it_claims():
+    draws = np.random.default_rng(0).normal(size=(400, 5, 1))
+    covered = [low <= 0 <= high for _, low, high in map(bootstrap_interval, draws)]
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.03)
+
+
 @pytest.mark.parametrize("cost", [None, 0.3])
 def test_scores_of_actions_are_what_the_env_pays(held_out, cost):
     episodes = EpisodeSet(held_out, cost)

@@ -17,6 +17,7 @@ from stable_baselines3.common.monitor import Monitor
 import isac_gym
 from isac_baselines.rules import Oracle
 from isac_gym.envs.sb3 import SB3VecEnv
+from isac_gym.envs.single import ISACWaveformEnv
 from isac_gym.envs.wrappers import PreferenceReward, VectorPreferenceReward
 
 ID, REPLAY = "isac_gym:ISACWaveform-v0", "ISACWaveformReplay-v0"
@@ -85,6 +86,60 @@ def test_a_single_env_is_played_as_wrapped(config, held_out, wrap):
     np.testing.assert_allclose(found, expected)
 
 
+class Extended(ISACWaveformEnv):
+    def reset(self, **arguments):
+        observation, info = super().reset(**arguments)
+        return 2 * observation, info
+
+    def step(self, action):
+        observation, reward, *rest = super().step(action)
+        return 2 * observation, reward - 0.1 * (action == 4), *rest
+
+
+class Holder(gym.Env):
+    def __init__(self, config):
+        self.cell = Extended(config)
+        self.observation_space = self.cell.observation_space
+        self.action_space = self.cell.action_space
+
+    def reset(self, **arguments):
+        return self.cell.reset(**arguments)
+
+    def step(self, action):
+        return self.cell.step(action)
+
+
+@pytest.mark.parametrize("kind", [Extended, Holder])
+def test_an_env_of_the_users_own_is_played_as_written(config, held_out, kind):
+    expected = by_hand(lambda seen: touchy(2 * seen), Tax(gym.make(REPLAY, recording=held_out)))
+    np.testing.assert_allclose(utilities(touchy, 6, kind(config)), expected)
+    remote = vec_env.SubprocVecEnv([partial(kind, config)], "fork")
+    try:
+        np.testing.assert_allclose(utilities(touchy, 6, remote), expected, rtol=1e-6)
+    finally:
+        remote.close()
+
+
+def test_a_policy_may_name_its_action(config, held_out):
+    for env in (None, SB3VecEnv(gym.make_vec(ID, 2, config=config))):
+        named = utilities(lambda _: isac_gym.Action("otfs"), held_out, env)
+        assert named.equals(utilities(lambda _: 2, held_out))
+
+
+def test_what_cannot_be_played_as_wrapped_is_refused(config):
+    class FixedStart(gym.Wrapper):
+        def reset(self, seed=None, options=None):
+            return self.env.reset(seed=seed, options={"scenario": None})
+
+    mixed = [partial(gym.make, ID, config=config, num_users=users) for users in (3, 4)]
+    for env, message in [
+        (FixedStart(gym.make(ID, config=config)), "held-out episodes have their own start"),
+        (vec_env.DummyVecEnv(mixed), "different settings"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            isac_gym.evaluate(touchy, 1, env=env)
+
+
 def member(config):
     return rescale(Monitor(gym.make(ID, config=config)))
 
@@ -135,6 +190,16 @@ def test_sb3s_frame_stack_and_normalisation_are_played_frozen(config, held_out, 
     after = envs.obs_rms.mean, envs.venv.stacked_obs.stacked_obs, log.read_text()
     assert data_equivalence(before, after, exact=True)
     assert envs.training and envs.norm_reward
+
+
+def test_a_model_whose_workers_have_closed_plays_another_env(config, held_out):
+    envs = vec_env.VecNormalize(vec_env.SubprocVecEnv([partial(member, config)], "fork"))
+    model = sb3.A2C("MlpPolicy", envs, seed=0).learn(10)
+    expected = utilities(model, held_out)
+    envs.close()
+    np.testing.assert_allclose(utilities(model, held_out, member(config)), expected)
+    with pytest.raises(ValueError, match="is closed"):
+        isac_gym.evaluate(model, held_out)
 
 
 def test_a_recurrent_policy_keeps_its_state(config, held_out):
@@ -221,8 +286,10 @@ def test_regret_is_unknown_where_the_reward_has_a_memory(config, held_out):
     assert np.isnan(score.regret)
 
 
-@pytest.mark.parametrize("steps", [3])
+@pytest.mark.parametrize("steps", [3, 7])
 def test_the_horizon_is_the_envs(config, steps):
     expected = isac_gym.evaluate(touchy, 2, config=config.replace(episode_steps=steps))
     env = gym.make(ID, config=config, max_episode_steps=steps)
     assert isac_gym.evaluate(touchy, 2, env=env).equals(expected)
+    longer = isac_gym.held_out_episodes(2, config=config.replace(episode_steps=8), workers=1)
+    assert isac_gym.evaluate(touchy, longer, env=env).equals(expected)
