@@ -55,7 +55,7 @@ class Stage:
         self.bare = episodes.env(**changes)
         self._tap = _Tap(self.bare, forced)
         stack = rewrap(list(layers), self._tap) if layers else [self._tap]
-        self._top = stack[0]
+        self._top: Any = stack[0]
         #: The outermost layer that is a single env.
         self.member = next(layer for layer in stack if isinstance(layer, gym.Env))
         is_batched = isinstance(self._top, gym.vector.VectorEnv)

@@ -34,7 +34,7 @@ def wrapped_scores(
 
     def paid_throughout() -> EpisodeSet:
         table = np.full(episodes.utilities.shape, np.nan)
-        for action in range(table.shape[-1]):
+        for action in range(len(episodes.recording.config.waveforms)):
             for episode, each in enumerate(run(None, action)):
                 if len(each.rewards) == len(each.actions):
                     table[episode, : len(each.rewards), action] = each.rewards
