@@ -114,6 +114,8 @@ def read_settings(path: StrPath) -> dict[str, Any]:
         content = file.read(MAX_CONFIG_BYTES + 1)
     if len(content) > MAX_CONFIG_BYTES:
         raise ValueError(f"{path} is larger than a config may be ({MAX_CONFIG_BYTES} bytes)")
+    if not content:
+        raise ValueError(f"{path} is empty; for the defaults, give no config")
     if RUN_OPENING.encode() in content and RUN_CLOSING.encode() not in content:
         raise ValueError(f"{path} is truncated: it lacks the line {RUN_CLOSING!r}")
     try:

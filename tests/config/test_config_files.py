@@ -121,8 +121,8 @@ def test_the_stored_run_opens():
 
 def test_a_saved_run_cut_at_any_line_is_refused(saved):
     lines = STORED.read_text().splitlines(keepends=True)
-    for count in range(1, len(lines)):
-        with pytest.raises(ValueError, match="truncated"):
+    for count in range(len(lines)):
+        with pytest.raises(ValueError, match="truncated" if count else "is empty"):
             load_config(saved("".join(lines[:count])))
 
 
