@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import VectorWrapper
+from gymnasium.vector.utils import iterate
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 
@@ -44,7 +45,7 @@ class SB3VecEnv(VecEnv):
             each["TimeLimit.truncated"] = timed_out
         dones = terminated | truncated
         if dones.any():
-            last = observations
+            last = list(iterate(self.env.observation_space, observations))
             # Several of Gymnasium's vector wrappers mishandle a mask, so use one only if needed.
             options = None if dones.all() else {"reset_mask": dones.copy()}
             observations, info = self.env.reset(options=options)

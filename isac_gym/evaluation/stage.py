@@ -58,7 +58,7 @@ class Stage:
         self._top: Any = stack[0]
         #: The outermost layer that is a single env.
         self.member = next(layer for layer in stack if isinstance(layer, gym.Env))
-        is_batched = isinstance(self._top, gym.vector.VectorEnv)
+        is_batched = isinstance(stack[0], gym.vector.VectorEnv)
         self.action_space = self._top.single_action_space if is_batched else self._top.action_space
 
     @property

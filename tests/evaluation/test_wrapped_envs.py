@@ -192,6 +192,13 @@ def test_sb3s_frame_stack_and_normalisation_are_played_frozen(config, held_out, 
     assert envs.training and envs.norm_reward
 
 
+def test_observations_may_be_dictionaries(config, held_out):
+    timed = partial(wrappers.TimeAwareObservation, flatten=False)
+    envs = vec_env.DummyVecEnv([lambda: timed(gym.make(ID, config=config, max_episode_steps=5))])
+    found = utilities(lambda seen: seen["time"].item(), held_out, envs)
+    np.testing.assert_allclose(found, held_out.objectives[:, range(5), range(5)].sum(-1).mean(1))
+
+
 def test_a_model_whose_workers_have_closed_plays_another_env(config, held_out):
     envs = vec_env.VecNormalize(vec_env.SubprocVecEnv([partial(member, config)], "fork"))
     model = sb3.A2C("MlpPolicy", envs, seed=0).learn(10)
