@@ -54,8 +54,8 @@ class Stage:
         #: The env under the wrappers.
         self.bare = episodes.env(**changes)
         self._tap = _Tap(self.bare, forced)
-        stack = rewrap(list(layers), self._tap) if layers else [self._tap]
-        self._top: Any = stack[0]
+        stack: list[Any] = rewrap(list(layers), self._tap) if layers else [self._tap]
+        self._top = stack[0]
         #: The outermost layer that is a single env.
         self.member = next(layer for layer in stack if isinstance(layer, gym.Env))
         is_batched = isinstance(stack[0], gym.vector.VectorEnv)
