@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -120,3 +122,15 @@ def test_an_edited_objective_does_not_resume_with_the_old_models(tmp_path):
     with pytest.raises(FileExistsError, match="other outcomes"):
         start(lambda metrics: (1, 1 - metrics["outage"], 0))
     assert (tmp_path / "dataset.parquet").read_bytes() == before
+
+
+def test_models_of_other_source_code_are_trained_again(finished, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    out, said = shutil.copytree(finished, tmp_path / "out"), []
+    monkeypatch.setattr(run, "PACKAGE_SOURCE", "edited")
+    monkeypatch.setattr(EstimatorSelector, "fit", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        run.reproduce(out, seed=7, sizes=PLAN, workers=1, say=said.append)
+    assert "trained again" in said[-1]
