@@ -21,5 +21,8 @@ DETECTION_METRICS = (
     "range_error_m",
     "velocity_error_mps",
 )
+#: Appended to those when `array_elements` is more than 1.
+ARRAY_METRICS = ("angle_error_deg",)
+ALL_METRICS = METRICS + DETECTION_METRICS + ARRAY_METRICS
 #: The three entries of J (eq. 28).
 OBJECTIVES = ("sensing", "communication", "joint")

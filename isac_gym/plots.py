@@ -21,19 +21,30 @@ from isac_gym.checks import check_count, check_number, check_seed
 from isac_gym.config import Config, Grid
 from isac_gym.config.serial import ConfigLike, resolve_config
 from isac_gym.phy.papr import OVERSAMPLING
-from isac_gym.scenario import LIMITS, SPEED_OF_LIGHT_MPS, Scenario, as_scenario
+from isac_gym.phy.radar.cfar import beam_powers
+from isac_gym.scenario import LIMITS, SPEED_OF_LIGHT_MPS, Scenario
 from isac_gym.scene import CLUTTER, TARGET
-from isac_gym.simulation import next_episode_seed
-from isac_gym.simulation.detection import radar_image
+from isac_gym.simulation import episode_seeds, next_episode_seed
+from isac_gym.simulation.runs import build_cell
+from isac_gym.simulation.simulator import simulator_for
 from isac_gym.viz.radio import draw_constellation, draw_lines, draw_map
 from isac_gym.viz.style import waveform_label
 
-__all__ = ["ambiguity", "ber", "constellation", "papr_ccdf", "range_doppler", "spectrum"]
+__all__ = [
+    "ambiguity",
+    "ber",
+    "constellation",
+    "papr_ccdf",
+    "range_doppler",
+    "spectrum",
+    "tradeoff",
+]
 
 AnyGrid = Grid | Mapping[str, int] | None
 #: Without a config, a link has the defaults of `measure_ber`.
 _LINK = Config(waveforms=("ofdm", "ocdm", "otfs", "sc"), channel=Channel.profile, csi="perfect")
 _CELL = Scenario(0.1, 0.7, 0.2, 20, 50e-9, 1000, 80e6, 40)
+_SHARED_CELL = Scenario(0.3, 0.4, 0.3, 10, 50e-9, 1000, 80e6, 40)
 
 
 def constellation(
@@ -143,11 +154,14 @@ def ambiguity(
 def range_doppler(
     waveform: Any, scenario: Any = _CELL, seed: int = 0, config: ConfigLike = None
 ) -> Figure:
-    """What the radar sees in `simulate(scenario, seed, config)`, and where the reflectors are."""
-    plan, seen = cell_dwell(scenario, seed, resolve_config(config, waveforms=(waveform,)))
-    power = np.abs(np.fft.fftshift(radar_image(seen), axes=1).T) ** 2
-    bandwidth_hz = as_scenario(getattr(scenario, "scenario", scenario)).bandwidth_hz
-    to_m, to_mps = SPEED_OF_LIGHT_MPS / 2, plan.coverage.wavelength_m / 2
+    """What the radar sees in `simulate(scenario, seed, config)`, and where the reflectors are.
+
+    With an array, each bin shows its strongest beam.
+    """
+    transceiver, seen = cell_dwell(scenario, seed, resolve_config(config, waveforms=(waveform,)))
+    strongest = beam_powers(transceiver.radar.array, seen.maps).max(axis=0)[1:-1, 1:-1]
+    power, bandwidth_hz = np.fft.fftshift(strongest, axes=1).T, seen.bandwidth_hz
+    to_m, to_mps = SPEED_OF_LIGHT_MPS / 2, transceiver.radar.wavelength_m / 2
     truth, kinds = seen.reflectors, seen.reflectors["kind"]
     places = np.column_stack([truth["delay_s"] * to_m, truth["doppler_hz"] * to_mps])
     return draw_map(
@@ -158,6 +172,40 @@ def range_doppler(
         title=f"Range-Doppler map of {_label(waveform)}",
         xlabel="Range (m)",
         ylabel="Speed towards the base station (m/s)",
+    )
+
+
+def tradeoff(
+    scenario: Any = _SHARED_CELL,
+    config: ConfigLike = None,
+    *,
+    shares: Sequence[float] = (0, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1),
+    cells: int = 20,
+    seed: int = 0,
+) -> Figure:
+    """Each waveform's rate against its detection probability, for each sensing share.
+
+    Each point is the mean of so many `cells` of the scenario. The radar has 8 elements unless the
+    config gives it more than one.
+    """
+    config = resolve_config(config, detection=True)
+    if config.array_elements == 1:
+        config = config.replace(array_elements=8)
+    shares = [check_number("each of shares", share, 0, 1) for share in shares]
+    simulator, actions = simulator_for(config), range(len(config.waveforms))
+    axes = [config.metric_names.index(n) for n in ("detection_probability", "spectral_efficiency")]
+    points = []
+    for each in episode_seeds(check_seed(seed), check_count("cells", cells, 1, 10_000)):
+        scene = build_cell(scenario, each, config).scene
+        points.append(
+            [[simulator.run(scene, 0, a, 0, s).metrics[axes] for s in shares] for a in actions]
+        )
+    return draw_lines(
+        dict(zip(config.waveform_names, np.mean(points, axis=0).swapaxes(1, 2), strict=True)),
+        "o",
+        title=f"Sensing share from {shares[0]:g} to {shares[-1]:g}",
+        xlabel="Detection probability",
+        ylabel="Spectral efficiency (bit/s/Hz)",
     )
 
 

@@ -14,10 +14,19 @@ Records: TypeAlias = NDArray[Any]
 
 #: One term of eq. 4. `power` is the long-term mean of |gain|^2; 0 marks an unused slot.
 PATH = np.dtype([("gain", "c16"), ("delay_s", "f8"), ("doppler_hz", "f8"), ("power", "f8")])
-#: One term of eq. 5, with the round-trip delay. |gain|^2 is its SNR in an occupied bin.
-REFLECTOR = np.dtype([("gain", "c16"), ("delay_s", "f8"), ("doppler_hz", "f8"), ("kind", "i8")])
+#: One term of eq. 5, with the round-trip delay. |gain|^2 is its SNR in an occupied bin of one
+#: element, at full power. The bearing is anticlockwise from the x axis.
+REFLECTOR = np.dtype(
+    [
+        ("gain", "c16"),
+        ("delay_s", "f8"),
+        ("doppler_hz", "f8"),
+        ("kind", "i8"),
+        ("bearing_rad", "f8"),
+    ]
+)
 #: POINT is the lone test echo whose response gives the sidelobe level.
-ABSENT, TARGET, CLUTTER, POINT, KINDS = range(-1, 4)
+ABSENT, TARGET, CLUTTER, POINT = range(-1, 3)
 #: The independent streams of random numbers in a frame.
 DATA_STREAM, NOISE_STREAM, RADAR_STREAM = range(3)
 

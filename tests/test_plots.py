@@ -92,3 +92,11 @@ def test_a_config_supplies_what_a_plot_is_not_given(name, settings, sizes):
 def test_the_range_doppler_map_takes_a_mapping_as_its_config():
     few, more = (plots.range_doppler("sc", config={"radar_pulses": n}) for n in (16, 64))
     assert len(drawn(few)) < len(drawn(more))
+
+
+def test_the_tradeoff_runs_from_all_rate_to_all_detection():
+    figure = plots.tradeoff(config={"waveforms": ("ofdm", "sc")}, shares=(0, 0.5, 1), cells=2)
+    for line in figure.axes[0].lines:
+        detection, rate = line.get_data()
+        assert detection[0] < 0.1 < 0.5 < detection[2] and rate[0] > rate[1] > 0.5 > 0.01 > rate[2]
+    assert len(figure.axes[0].lines) == 2

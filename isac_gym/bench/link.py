@@ -62,7 +62,7 @@ class Link:
     def send(self, paths: Records, snr_db: float, bandwidth_hz: float, key: int) -> Measurement:
         """One frame of data over each row of `paths`. The key fixes the data and the noise."""
         frames = np.zeros(len(paths), FRAME)
-        arguments = *self._arguments(paths, snr_db, bandwidth_hz, key), frames
+        arguments: Any = *self._arguments(paths, snr_db, bandwidth_hz, key), frames
         serve(*arguments)
         return Measurement(frames["ber"], frames["information"])
 

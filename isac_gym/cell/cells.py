@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from isac_gym.cell import evolution
 from isac_gym.cell.sampling import draw_scenarios
-from isac_gym.cell.state import CELL, CLUTTER_SCATTERERS, ECHOES, USER, build_site
+from isac_gym.cell.state import CELL, ECHOES, USER, build_site
 from isac_gym.cell.tables import MAX_TAPS
 from isac_gym.config import Config
 from isac_gym.scenario import FIELDS
@@ -15,6 +15,8 @@ from isac_gym.scene import PATH, REFLECTOR, Scene
 
 #: Cells times users times frames. Each takes about 2 kB.
 MAX_LINKS = 2_000_000
+#: Cells times clutter scatterers times frames. Each takes 48 bytes.
+MAX_SCATTERERS = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,12 @@ class Cells:
                 f"envs x num_users x frames_per_step must be at most {MAX_LINKS:,}; "
                 f"got {count} x {users} x {frames}"
             )
+        scatterers = round(config.clutter_per_km2 * np.pi * (config.cell_radius_m / 1e3) ** 2)
+        if count * scatterers * frames > MAX_SCATTERERS:
+            raise ValueError(
+                f"envs x clutter scatterers x frames_per_step must be at most {MAX_SCATTERERS:,}; "
+                f"got {count} x {scatterers} x {frames}: lower clutter_per_km2 or cell_radius_m"
+            )
         self.site = build_site(config)
         self.states = np.zeros(count, CELL)
         self.users = np.zeros((count, users), USER)
@@ -51,7 +59,7 @@ class Cells:
             np.zeros((count, frames), np.uint64),
             np.zeros((count, users)),
             np.zeros((count, frames, users, MAX_TAPS + ECHOES), PATH),
-            np.zeros((count, frames, users + CLUTTER_SCATTERERS), REFLECTOR),
+            np.zeros((count, frames, users + scatterers), REFLECTOR),
         )
 
     def sample(self, seeds: NDArray[np.uint64]) -> NDArray[np.float64]:

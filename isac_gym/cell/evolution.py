@@ -10,7 +10,6 @@ from isac_gym.cell.propagation import fade
 from isac_gym.cell.reflectors import reflect
 from isac_gym.cell.sampling import draw_demand, draw_field, max_doppler_hz, stream
 from isac_gym.cell.state import (
-    CLUTTER_SCATTERERS,
     FADING,
     LAYOUT,
     MOTION,
@@ -22,7 +21,6 @@ from isac_gym.cell.state import (
 )
 from isac_gym.cell.users import (
     assign_services,
-    draw_range_m,
     gauss_markov,
     happens,
     move,
@@ -63,8 +61,6 @@ def start(
         cell["seed"], cell["step"] = seeds[order], 0
         key = stream(cell["seed"], 0, LAYOUT)
         cell["acceleration"] = normal(key, 0)
-        for scatterer in range(CLUTTER_SCATTERERS):
-            cell["clutter_ranges_m"][scatterer] = draw_range_m(site, split(key, 1), scatterer)
         for user in range(len(own)):
             place(site, own[user], split(key, 2 + user))
         assign_services(own, wanted)

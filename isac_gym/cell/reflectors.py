@@ -4,22 +4,28 @@ import cmath
 import math
 
 from isac_gym.cell.propagation import approach
-from isac_gym.cell.sampling import max_doppler_hz
-from isac_gym.cell.state import COMMUNICATION, Site
+from isac_gym.cell.sampling import max_doppler_hz, stream
+from isac_gym.cell.state import COMMUNICATION, LAYOUT, Site
+from isac_gym.cell.users import draw_range_m
 from isac_gym.numerics.jit import inline, stage
 from isac_gym.numerics.random import Key, normal, split, uniform
 from isac_gym.scenario import SPEED_OF_LIGHT_MPS
 from isac_gym.scene import ABSENT, CLUTTER, TARGET, Record, Records
 
-#: A 1 m^2 echo is this far below the cell's SNR, at any range: the elevation pattern is taken as
-#: cosecant-squared, which offsets the fourth power of range for objects at one height.
-_ECHO_LOSS_DB = 30.0
+#: A 1 m^2 echo from the reference range is this far below the cell's SNR. At 28 GHz, that is the
+#: radar equation's loss (152 dB) less a street's without a line of sight (124 dB), to 2 dB.
+ECHO_LOSS_DB, REFERENCE_RANGE_M = 30.0, 100.0
 _CLUTTER_DBSM = 15.0
 
 
 @inline
-def _set(reflector: Record, range_m: float, doppler_hz: float, snr_db: float, key: Key) -> None:
-    reflector["delay_s"], reflector["doppler_hz"] = 2 * range_m / SPEED_OF_LIGHT_MPS, doppler_hz
+def _set(reflector: Record, range_m: float, bearing_rad: float, snr_db: float, key: Key) -> None:
+    """The radar equation. `snr_db` is the cell's plus the cross-section in dBsm.
+
+    Inside the reference range, a cosecant-squared elevation pattern offsets the fourth power.
+    """
+    snr_db -= ECHO_LOSS_DB + 40 * math.log10(max(range_m / REFERENCE_RANGE_M, 1.0))
+    reflector["delay_s"], reflector["bearing_rad"] = 2 * range_m / SPEED_OF_LIGHT_MPS, bearing_rad
     reflector["gain"] = cmath.rect(10 ** (snr_db / 20), 2 * math.pi * uniform(key, 0))
 
 
@@ -41,23 +47,15 @@ def reflect(
         )
         # The offset gives the log-normal factor a mean of 1.
         dbsm = mean_dbsm + sigma_db * normal(own, 1) - math.log(10) / 20 * sigma_db**2
-        doppler_hz = 2 * max_doppler_hz(site, user["speed_mps"] * approach(user))
         out[index]["kind"] = TARGET
-        _set(
-            out[index],
-            math.hypot(user["x_m"], user["y_m"]),
-            doppler_hz,
-            snr_db - _ECHO_LOSS_DB + dbsm,
-            own,
-        )
+        out[index]["doppler_hz"] = 2 * max_doppler_hz(site, user["speed_mps"] * approach(user))
+        x_m, y_m = user["x_m"], user["y_m"]
+        _set(out[index], math.hypot(x_m, y_m), math.atan2(y_m, x_m), snr_db + dbsm, own)
+    # The scatterers keep their places for the whole episode.
+    places = split(stream(cell["seed"], 0, LAYOUT), 1)
     for index in range(len(users), len(out)):
-        own = split(key, index)
+        own, place = split(key, index), split(places, index - len(users))
         dbsm = _CLUTTER_DBSM + 10 * math.log10(-math.log(uniform(own, 1)))  # Rayleigh
-        out[index]["kind"] = CLUTTER
-        _set(
-            out[index],
-            cell["clutter_ranges_m"][index - len(users)],
-            0.0,
-            snr_db - _ECHO_LOSS_DB + dbsm,
-            own,
-        )
+        out[index]["kind"], out[index]["doppler_hz"] = CLUTTER, 0.0
+        range_m, bearing_rad = draw_range_m(site, place, 0), 2 * math.pi * uniform(place, 1)
+        _set(out[index], range_m, bearing_rad, snr_db + dbsm, own)

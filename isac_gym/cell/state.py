@@ -11,7 +11,6 @@ from isac_gym.config import Config
 SENSING, COMMUNICATION, JOINT = range(3)
 #: Echoes that a joint user hears from objects near it (eq. 6).
 ECHOES = 2
-CLUTTER_SCATTERERS = 16
 #: The independent streams of random numbers in one interval.
 SAMPLING, LAYOUT, MOTION, TRAFFIC, FADING, REFLECTION, SIGNALS = range(7)
 
@@ -56,7 +55,6 @@ CELL = np.dtype(
         ("angular_spread", "f8"),  # 1 is scattering from all sides
         ("scatterer_speed_mps", "f8"),
         ("start", "f8", (8,)),  # z at the first step
-        ("clutter_ranges_m", "f8", (CLUTTER_SCATTERERS,)),
     ]
 )
 

@@ -8,7 +8,7 @@ from isac_gym.checks import check_choice, check_count, check_flag, check_number,
 from isac_gym.config.calibration import Calibration
 from isac_gym.config.grid import Grid
 from isac_gym.config.ranges import Ranges
-from isac_gym.metrics import DETECTION_METRICS, METRICS
+from isac_gym.metrics import ARRAY_METRICS, DETECTION_METRICS, METRICS
 
 BUILT_IN_WAVEFORMS = ("ofdm", "ocdm", "otfs", "fmcw", "sc", "afdm")
 #: A stored config names a user's waveform with this prefix, since it cannot hold its code.
@@ -23,6 +23,7 @@ _COUNTS = {
     "episode_steps": (1, 10**7),
     "frames_per_step": (1, 1000),
     "radar_pulses": (8, 1024),
+    "array_elements": (1, 64),
 }
 _NUMBERS = {
     "cell_radius_m": (20, 3000, "m"),
@@ -30,6 +31,8 @@ _NUMBERS = {
     "interval_s": (1e-3, 10, "s"),
     "min_rate_bps_per_hz": (0, 6, "bit/s/Hz"),
     "false_alarm_rate": (1e-12, 0.5, ""),
+    "sensing_share": (0, 1, ""),
+    "clutter_per_km2": (0, 3000, ""),
     "epsilon": (0, 1, ""),
 }
 _CHOICES = {
@@ -63,6 +66,8 @@ class Config:
     los_channel: str = "TDL-D"
     #: Each user reflects as one of these.
     targets: tuple[str, ...] = ("vehicle",)
+    #: Static scatterers: by default 16 in the default cell.
+    clutter_per_km2: float = 226.0
     ranges: Ranges = field(default_factory=Ranges)
 
     grid: Grid = field(default_factory=Grid)
@@ -75,7 +80,11 @@ class Config:
     radar_receiver: str = "matched"
     radar_window: str = "hann"
     cancel_clutter: bool = False
-    #: Run CFAR detection, designed for `false_alarm_rate`, and report its four metrics.
+    #: With more than one, the radar sees bearings, and the waveform goes out in two beams:
+    #: `sensing_share` of the power floods the cell, and the rest serves the user.
+    array_elements: int = 1
+    sensing_share: float = 0.5
+    #: Run CFAR detection, designed for `false_alarm_rate`, and report its metrics.
     detection: bool = False
     false_alarm_rate: float = 1e-3
 
@@ -112,7 +121,8 @@ class Config:
 
     @property
     def metric_names(self) -> tuple[str, ...]:
-        return METRICS + DETECTION_METRICS if self.detection else METRICS
+        detection = DETECTION_METRICS + ARRAY_METRICS * (self.array_elements > 1)
+        return METRICS + detection * self.detection
 
     @property
     def holds_code(self) -> bool:

@@ -5,6 +5,7 @@ of a kernel, and checks nothing there. Called from Python, a stage runs as the P
 slowly, with NumPy's errors, and under a debugger if you like.
 """
 
+import inspect
 import os
 import warnings
 from collections.abc import Callable
@@ -127,6 +128,6 @@ def option(function: Callable[..., Any]) -> Any:
 
     @overload(generic, strict=False, jit_options=_STAGE)
     def body(*kinds: Any) -> Any:
-        return generic.dispatch(kinds[0].instance_class)
+        return inspect.unwrap(generic.dispatch(kinds[0].instance_class))
 
     return generic

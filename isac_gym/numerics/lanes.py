@@ -3,6 +3,7 @@
 There are three kinds: real (float32), complex, and words (uint32). Arithmetic mixes real, complex
 and plain numbers; words take + ^ & | << >>. Each function's body is what it means, and is what runs
 when Python calls it. Its decorator gives the vector instructions that a kernel runs instead.
+A divisor must be real. Lanes have no `abs` and no `if`: use `power`, `minimum` and `maximum`.
 
 >>> tile = np.zeros((1, 2 * WIDTH), np.float32)
 >>> store(tile, 0, pair(lane_index(), 1.0))
@@ -11,6 +12,7 @@ when Python calls it. Its decorator gives the vector instructions that a kernel 
 """
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -40,13 +42,32 @@ def _unary(result: Any, emit: Callable[..., simd.Parts]) -> Any:
     return compiled_as(lambda a: result, simd.on_parts(emit))
 
 
-def _binary(result: Any, emit: Callable[..., simd.Parts]) -> Any:
-    return compiled_as(lambda a, b: result, simd.on_parts(emit))
+def _of_real(result: Any, emit: Callable[..., simd.Parts]) -> Any:
+    """For a function of one or two real lanes. It refuses complex ones, compiled or not."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        name = function.__name__
+
+        @wraps(function)
+        def checked(*values: Any) -> Any:
+            if any(map(np.iscomplexobj, values)):
+                raise TypeError(simd.REAL_ONLY.format(name))
+            return function(*values)
+
+        typers = (
+            lambda a: simd.from_real(name, result, a),
+            lambda a, b: simd.from_real(name, result, a, b),
+        )
+        return compiled_as(typers[function.__code__.co_argcount - 1], simd.on_parts(emit))(checked)
+
+    return decorate
 
 
 @compiled_as(lambda tile, row: COMPLEX if simd.is_tile(tile) else None, simd.load)
 def load(tile: Any, row: Any) -> Lanes:
     """Read a row of a tile. A stack's rows are numbered through all its tiles."""
+    if tile.dtype != np.float32 or tile.shape[-1] != 2 * WIDTH:
+        raise TypeError("load takes a tile or a stack: make one with tiles.pack")
     return pair(*tile.reshape(-1, 2, WIDTH)[row])
 
 
@@ -56,7 +77,21 @@ def store(tile: Any, row: int, value: Lanes) -> None:
     tile[np.unravel_index(row, tile.shape[:-1])] = np.concatenate([real(value), imag(value)])
 
 
-@_binary(COMPLEX, lambda builder, a, b: a + b)
+@compiled_as(lambda array, start: REAL if simd.is_tile(array) else None, simd.load_real)
+def load_real(array: Any, start: int) -> Lanes:
+    """Read real lanes from anywhere in a plain float32 array, counting through all its axes."""
+    return _lanes(array.flat[np.arange(start, start + WIDTH)])
+
+
+@compiled_as(
+    lambda array, start, value: types.none if simd.is_tile(array) and value == REAL else None,
+    simd.store_real,
+)
+def store_real(array: Any, start: int, value: Lanes) -> None:
+    array.flat[np.arange(start, start + WIDTH)] = value
+
+
+@_of_real(COMPLEX, lambda builder, a, b: a + b)
 def pair(re: Lanes, im: Lanes) -> Lanes:
     """Complex lanes. Either part may be a plain number."""
     return np.column_stack([_lanes(re), _lanes(im)]).view(np.complex64)[:, 0].view(_Array)
@@ -96,24 +131,39 @@ def multiply_add(total: Lanes, a: Lanes, b: Lanes) -> Lanes:
     return _lanes(total + a * b)
 
 
-@_unary(REAL, lambda builder, a: [llvm(builder, "sqrt.v{n}f32", *a)])
+@_of_real(REAL, lambda builder, a: [llvm(builder, "sqrt.v{n}f32", *a)])
 def sqrt(a: Lanes) -> Lanes:
     return np.sqrt(a)
 
 
-@_unary(REAL, lambda builder, a: [llvm(builder, "rint.v{n}f32", *a)])
+@_of_real(REAL, lambda builder, a: [llvm(builder, "rint.v{n}f32", *a)])
 def nearest(a: Lanes) -> Lanes:
     return np.rint(a)
 
 
-@_binary(REAL, simd.select("<"))
+@_of_real(REAL, simd.select("<"))
 def minimum(a: Lanes, b: Lanes) -> Lanes:
     return np.minimum(_lanes(a), b)
 
 
-@_binary(REAL, simd.select(">"))
+@_of_real(REAL, simd.select(">"))
 def maximum(a: Lanes, b: Lanes) -> Lanes:
     return np.maximum(_lanes(a), b)
+
+
+@_of_real(types.int64, simd.exceeding)
+def exceeding(a: Lanes, b: Lanes) -> int:
+    """A plain integer whose bit i says whether a > b in lane i."""
+    return int(np.asarray(a > b) @ 2 ** np.arange(WIDTH))
+
+
+@compiled_as(
+    lambda a: a if a == types.int64 else None,
+    lambda context, builder, signature, a: builder.cttz(*a, simd.ir.IntType(1)(0)),
+)
+def lowest_bit(a: int) -> int:
+    """The position of a plain integer's lowest set bit."""
+    return (a & -a).bit_length() - 1
 
 
 @compiled_as(lambda: REAL, lambda *_: FLOATS([float(lane) for lane in range(WIDTH)]))
@@ -139,7 +189,7 @@ def roll_down(a: Lanes) -> Lanes:
     return np.roll(a, -1)
 
 
-@_unary(WORDS, lambda builder, a: [builder.fptosi(*a, INTS)])
+@_of_real(WORDS, lambda builder, a: [builder.fptosi(*a, INTS)])
 def to_words(a: Lanes) -> Lanes:
     return _lanes(np.asarray(a).astype(np.int32), np.uint32)
 
@@ -150,7 +200,7 @@ def from_words(a: Lanes) -> Lanes:
     return _lanes(a.view(np.int32))
 
 
-@_unary(WORDS, lambda builder, a: [builder.bitcast(*a, INTS)])
+@_of_real(WORDS, lambda builder, a: [builder.bitcast(*a, INTS)])
 def to_bits(a: Lanes) -> Lanes:
     return a.view(np.uint32)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from llvmlite import ir
-from numba import types
+from numba import TypingError, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
@@ -16,6 +16,7 @@ WIDTH = 16
 Function = TypeVar("Function", bound=Callable[..., Any])
 #: A value in LLVM: one vector, or the real and the imaginary vector of complex lanes.
 Parts = list[Any]
+REAL_ONLY = "{} takes real lanes: use real() or power() on complex ones"
 
 INT = ir.IntType(32)
 FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
@@ -85,6 +86,13 @@ def widest(*kinds: Any) -> Any:
     return COMPLEX if any(k == COMPLEX or isinstance(k, types.Complex) for k in kinds) else REAL
 
 
+def from_real(name: str, result: Any, *kinds: Any) -> Any:
+    """The `result` type of a function that takes no complex argument."""
+    if widest(*kinds) == COMPLEX:
+        raise TypingError(REAL_ONLY.format(name))
+    return result
+
+
 def llvm(builder: Any, name: str, *values: Any, result: Any = FLOATS, **flags: Any) -> Any:
     """Call one of LLVM's intrinsics. `{n}` in its name is the number of lanes."""
     signature = ir.FunctionType(result, [value.type for value in values])
@@ -120,6 +128,11 @@ def lane_sum(builder: Any, parts: Parts) -> Parts:
     return [llvm(builder, name, single(0), p, result=single, fastmath=("reassoc",)) for p in parts]
 
 
+def exceeding(builder: Any, a: Parts, b: Parts) -> Parts:
+    mask = builder.bitcast(builder.fcmp_ordered(">", *a, *b), ir.IntType(WIDTH))
+    return [builder.zext(mask, ir.IntType(64))]
+
+
 def is_tile(kind: Any) -> bool:
     return isinstance(kind, types.Array) and kind.dtype == types.float32 and kind.layout == "C"
 
@@ -137,13 +150,26 @@ def store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
-def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> Parts:
+def load_real(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(*_addresses(context, builder, signature, values, 1, 1), align=4)
+
+
+def store_real(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    builder.store(values[2], *_addresses(context, builder, signature, values, 1, 1), align=4)
+    return context.get_dummy_value()
+
+
+def _addresses(
+    context: Any, builder: Any, signature: Any, values: Any, step: int = 2 * WIDTH, count: int = 2
+) -> Parts:
+    """Of `count` vectors, from `step` floats times the index that is the second argument."""
     array = context.make_array(signature.args[0])(context, builder, values[0])
-    row = context.cast(builder, values[1], signature.args[1], types.intp)
-    start = builder.mul(row, row.type(2 * WIDTH))
+    index = context.cast(builder, values[1], signature.args[1], types.intp)
+    start = builder.mul(index, index.type(step))
+    offsets = [builder.add(start, index.type(WIDTH * vector)) for vector in range(count)]
     if context.enable_boundscheck:
-        cgutils.do_boundscheck(context, builder, start, array.nitems)
-    offsets = (start, builder.add(start, row.type(WIDTH)))
+        for end in (start, builder.add(start, index.type(WIDTH * count - 1))):
+            cgutils.do_boundscheck(context, builder, end, array.nitems)
     return [builder.bitcast(builder.gep(array.data, [o]), FLOATS.as_pointer()) for o in offsets]
 
 
@@ -169,7 +195,10 @@ _WORD_INSTRUCTIONS = {
 
 def _define_operator(operation: Any) -> None:
     def result_kind(a: Any, b: Any) -> Any:
-        return widest(a, b) if isinstance(a, _LanesType) or isinstance(b, _LanesType) else None
+        if not isinstance(a, _LanesType) and not isinstance(b, _LanesType):
+            return None
+        divisors = [b] if operation is operator.truediv else []
+        return from_real("a divisor", widest(a, b), *divisors)
 
     @on_parts
     def generate(builder: Any, a: Parts, b: Parts) -> Parts:

@@ -36,7 +36,7 @@ def block_gains(ray: Record, group: int, block_period: float, time: float) -> La
 
 
 @inline
-def _follow(
+def follow(
     signal: Signal, rays: Records, index: int, group: int, block_period: float, start: int
 ) -> tuple[int, Lanes, Lanes]:
     """The first row of a ray's delayed signal, its gain at `start`, and its turn a sample."""
@@ -59,10 +59,10 @@ def propagate(signal: Signal, rays: Records, block_period: float, out: Stack, ro
         tile = out[group]
         for start in range(0, rows, _RUN):
             for ray in range(0, len(rays), 4):
-                s0, gain0, turn0 = _follow(signal, rays, ray, group, block_period, start)
-                s1, gain1, turn1 = _follow(signal, rays, ray + 1, group, block_period, start)
-                s2, gain2, turn2 = _follow(signal, rays, ray + 2, group, block_period, start)
-                s3, gain3, turn3 = _follow(signal, rays, ray + 3, group, block_period, start)
+                s0, gain0, turn0 = follow(signal, rays, ray, group, block_period, start)
+                s1, gain1, turn1 = follow(signal, rays, ray + 1, group, block_period, start)
+                s2, gain2, turn2 = follow(signal, rays, ray + 2, group, block_period, start)
+                s3, gain3, turn3 = follow(signal, rays, ray + 3, group, block_period, start)
                 for n in range(start, min(start + _RUN, rows)):
                     total = multiply_add(load(tile, n), load(samples, s0 + n), gain0)
                     total = multiply_add(total, load(samples, s1 + n), gain1)

@@ -11,8 +11,8 @@ from threadpoolctl import ThreadpoolController
 from isac_gym.config import Config
 from isac_gym.phy.costs import Costs, build_costs
 from isac_gym.phy.layout import lay_out
-from isac_gym.phy.radar.scan import Radar, build_radar
-from isac_gym.phy.radar.sensing import Coverage, build_coverage
+from isac_gym.phy.radar.design import Radar, build_radar
+from isac_gym.phy.radar.detection import Detector, build_detector
 from isac_gym.phy.receiver.receiver import Receiver, build_receiver
 from isac_gym.phy.transmitter import Transmitter, build_transmitter
 from isac_gym.phy.waveforms import Waveform, resolve
@@ -24,7 +24,8 @@ class Transceiver(NamedTuple):
     transmitter: Transmitter
     receiver: Receiver
     radar: Radar
-    coverage: Coverage
+    #: None unless the config asks for detection.
+    detector: Detector | None
     costs: Costs
 
 
@@ -60,11 +61,11 @@ def _build_transceiver(identified: _Identified, config: Config) -> Transceiver:
     # Eigenvectors magnify the last bit, which can depend on the number of BLAS threads.
     with _libraries().limit(limits=1):
         layout = lay_out(resolve(identified.waveform), config.grid)
-        receiver, radar = build_receiver(layout, config), build_radar(layout, config)
+        receiver, radar = build_receiver(layout, config), build_radar(layout.grid, config)
         return Transceiver(
             build_transmitter(layout),
             receiver,
             radar,
-            build_coverage(radar, config),
+            build_detector(radar, config) if config.detection else None,
             build_costs(layout, config, receiver.equalizer.multiplies),
         )

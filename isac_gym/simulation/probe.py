@@ -12,13 +12,16 @@ from isac_gym.numerics.lanes import WIDTH
 from isac_gym.numerics.random import Key
 from isac_gym.numerics.tiles import Stack, unpack
 from isac_gym.phy.link import FRAME, data_key, serve
-from isac_gym.phy.radar.sensing import DWELL, SIGHTING, Dwell, sense
+from isac_gym.phy.radar.detection import bin_sizes
+from isac_gym.phy.radar.scan import Scan
+from isac_gym.phy.radar.sensing import dwell
 from isac_gym.phy.receiver.receiver import Receiver
 from isac_gym.phy.transceiver import Transceiver, build_transceiver
 from isac_gym.phy.transmitter import Transmitter, constellation, transmit
-from isac_gym.scenario import BANDWIDTH, SPEED_OF_LIGHT_MPS
-from isac_gym.scene import CLUTTER, TARGET, Records, Scene
+from isac_gym.scenario import BANDWIDTH
+from isac_gym.scene import Records, Scene
 from isac_gym.simulation.runs import build_cell
+from isac_gym.simulation.simulator import Gains, beam_gains
 
 Samples = NDArray[np.complex64]
 
@@ -46,7 +49,8 @@ class Signals(LinkSignals):
     """One data user's frame, and the radar's dwell."""
 
     user: int
-    #: Targets, clutter and noise, in amplitude: (ranges, speeds).
+    #: Targets, clutter and noise, in amplitude: (ranges, speeds), or with an array
+    #: (elements, ranges, speeds).
     radar_map: Samples
     ranges_m: NDArray[np.float64]
     #: Towards the base station, in rising order.
@@ -65,7 +69,8 @@ def signals(
     """
     config = resolve_config(config, waveforms=(waveform,))
     scene = build_cell(scenario, seed, config).scene
-    transceiver, snr = build_transceiver(config.waveforms[0], config), scene.snr[0]
+    gains = beam_gains(config)
+    transceiver, snr = build_transceiver(config.waveforms[0], config), scene.snr[0] * gains.link
     linked = np.flatnonzero(snr).tolist()
     user = linked[0] if user is None else check_count("user", user, 0, len(snr) - 1)
     if user not in linked:
@@ -80,17 +85,22 @@ def signals(
         0,
         scene.keys[0, 0],
     )
-    seen = probe_radar(transceiver, scene)
-    maps = seen.scan.maps
-    image = np.fft.fftshift(unpack(maps[TARGET] + maps[CLUTTER], maps.shape[1] * WIDTH), axes=1)
-    dopplers_hz = np.fft.fftshift(np.fft.fftfreq(image.shape[1], seen.pulse_interval_s))
+    seen = probe_radar(transceiver, scene, gains)
+    image, (bin_m, bin_mps) = radar_maps(seen), bin_sizes(transceiver.radar, seen)
+    *_, rows, columns = image.shape
     return Signals(
         **vars(link),
         user=user,
-        radar_map=image,
-        ranges_m=np.arange(len(image)) * SPEED_OF_LIGHT_MPS / (2 * bandwidth_hz),
-        speeds_mps=dopplers_hz * transceiver.coverage.wavelength_m / 2,
+        radar_map=np.fft.fftshift(image if len(image) > 1 else image[0], axes=-1),
+        ranges_m=np.arange(rows, dtype=np.float64) * bin_m,
+        speeds_mps=(np.arange(columns) - columns // 2) * bin_mps,
     )
+
+
+def radar_maps(seen: Scan) -> Samples:
+    """(elements, range bins, Doppler bins), the last in FFT order."""
+    groups = len(seen.point_map)
+    return unpack(seen.maps.reshape(-1, groups, *seen.maps.shape[1:]), groups * WIDTH)
 
 
 def data_blocks(transmitter: Transmitter) -> NDArray[np.bool_]:
@@ -126,9 +136,9 @@ def probe_link(
     )
 
 
-def probe_radar(transceiver: Transceiver, scene: Scene) -> Dwell:
+def probe_radar(transceiver: Transceiver, scene: Scene, gains: Gains) -> Scan:
     """The first dwell in the first cell."""
-    transmitter, _, radar, coverage, _ = transceiver
-    records = np.zeros(1, DWELL), np.zeros(scene.snr.shape[1], SIGHTING)
-    cell = scene.scenarios[0], scene.snr[0], scene.reflectors[0, 0], scene.keys[0, 0]
-    return sense(transmitter, radar, coverage, *cell, *records)
+    z, snr, reflectors = scene.scenarios[0], scene.snr[0] * gains.link, scene.reflectors[0, 0]
+    return dwell(
+        transceiver.transmitter, transceiver.radar, z, snr, reflectors, gains.echo, scene.keys[0, 0]
+    )

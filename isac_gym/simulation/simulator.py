@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isac_gym.config import Config
-from isac_gym.metrics import METRICS
+from isac_gym.metrics import ALL_METRICS
 from isac_gym.objectives import Scorer
 from isac_gym.phy.link import FRAME, serve
-from isac_gym.phy.radar.sensing import DWELL, SIGHTING, sense
+from isac_gym.phy.radar.detection import DETECTION, detect
+from isac_gym.phy.radar.matching import match_detections
+from isac_gym.phy.radar.sensing import DWELL, SIGHTING, dwell, measure_dwell
 from isac_gym.phy.transceiver import build_transceiver, identity
 from isac_gym.scenario import BANDWIDTH
 from isac_gym.scene import Records, Scene
@@ -23,14 +25,37 @@ from isac_gym.simulation.summary import LINK, SUMMARY, summarise, target_records
 SIMULATOR_VERSION = 1
 
 
+#: A link this far down is in outage at any SNR, and still counts as a link.
+_LEAST_GAIN = 1e-12
+_NO_DETECTIONS = np.zeros(0, DETECTION)
+
+
 class Interval(NamedTuple):
-    """What one waveform did in one cell for one interval."""
+    """What one action did in one cell for one interval."""
 
     #: (M,), in the order of `config.metric_names`.
     metrics: NDArray[np.float64]
     #: A LINK for each user, and a SIGHTING for each frame and user.
     links: Records
     sightings: Records
+    #: The DETECTIONs of the last dwell. There are none unless the config asks for detection.
+    detections: Records
+
+
+class Gains(NamedTuple):
+    """The shares of full power that reach the data user, and that light the reflectors."""
+
+    link: float
+    echo: float
+
+
+def beam_gains(config: Config, power_db: float = 0.0, sensing_share: float | None = None) -> Gains:
+    """An array splits the power between two beams. One element has one beam, which does both."""
+    power = 10 ** (power_db / 10)
+    if config.array_elements == 1:
+        return Gains(power, power)
+    share = config.sensing_share if sensing_share is None else sensing_share
+    return Gains(max(power * (1 - share), _LEAST_GAIN), power * share)
 
 
 class Simulator:
@@ -40,28 +65,17 @@ class Simulator:
         self.config = config
         self.transceivers = [build_transceiver(waveform, config) for waveform in config.waveforms]
         self.scorer = Scorer(config)
-        self._width = len(config.metric_names)
+        self._columns = np.array([ALL_METRICS.index(name) for name in config.metric_names])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Simulator, (self.config,)
 
-    def run(self, scene: Scene, cell: int, action: int) -> Interval:
-        """Serve the cell's links and make its dwells, and sum them up."""
-        transmitter, receiver, radar, coverage, costs = transceiver = self.transceivers[action]
-        scenario, snr, (count, users) = (
-            scene.scenarios[cell],
-            scene.snr[cell],
-            scene.paths.shape[1:3],
-        )
-        frames, sightings = np.zeros((count, users), FRAME), np.zeros((count, users), SIGHTING)
-        dwells, links, metrics = (
-            np.empty(count, DWELL),
-            np.empty(users, LINK),
-            np.zeros(self._width),
-        )
-        bandwidth_hz, detections = scenario[BANDWIDTH], []
-        for frame in range(count):
-            key, reflectors = scene.keys[cell, frame], scene.reflectors[cell, frame]
+    def serve(self, scene: Scene, cell: int, waveform: int, link_gain: float) -> Records:
+        """The cell's links alone: a FRAME for each frame and user."""
+        transmitter, receiver, *_ = self.transceivers[waveform]
+        snr, bandwidth_hz = scene.snr[cell] * link_gain, scene.scenarios[cell, BANDWIDTH]
+        frames = np.zeros(scene.paths.shape[1:3], FRAME)
+        for frame, key in enumerate(scene.keys[cell]):
             serve(
                 transmitter,
                 receiver,
@@ -72,26 +86,36 @@ class Simulator:
                 key,
                 frames[frame],
             )
-            seen = sense(
-                transmitter,
-                radar,
-                coverage,
-                scenario,
-                snr,
-                reflectors,
-                key,
-                dwells[frame:],
-                sightings[frame],
-            )
-            if self.config.detection:
-                from isac_gym.simulation.detection import detect  # It loads SciPy.
+        return frames
 
-                rate = self.config.false_alarm_rate
-                detections.append(detect(transceiver, seen, bandwidth_hz, rate, sightings[frame]))
-        summarise(costs, bandwidth_hz, frames, dwells, links, metrics[: len(METRICS)].view(SUMMARY))
-        if detections:
-            metrics[len(METRICS) :] = np.mean(detections, axis=0)
-        return Interval(metrics, links, sightings)
+    def run(
+        self,
+        scene: Scene,
+        cell: int,
+        waveform: int,
+        power_db: float = 0.0,
+        sensing_share: float | None = None,
+        frames: Records | None = None,
+    ) -> Interval:
+        """Serve the cell's links and make its dwells, and sum them up.
+
+        Actions of equal link gain have the same links, so `frames` may bring them from `serve`.
+        """
+        transmitter, _, radar, detector, costs = self.transceivers[waveform]
+        gains = beam_gains(self.config, power_db, sensing_share)
+        frames = self.serve(scene, cell, waveform, gains.link) if frames is None else frames
+        z, snr = scene.scenarios[cell], scene.snr[cell] * gains.link
+        dwells, sightings = np.zeros(len(frames), DWELL), np.zeros(frames.shape, SIGHTING)
+        detections = _NO_DETECTIONS
+        for frame, key in enumerate(scene.keys[cell]):
+            seen = dwell(transmitter, radar, z, snr, scene.reflectors[cell, frame], gains.echo, key)
+            measure_dwell(radar, seen, dwells[frame:], sightings[frame])
+            if detector is not None:
+                detections = detect(radar, detector, seen)
+                match_detections(radar, seen, detections, dwells[frame:], sightings[frame])
+        links, summary = np.empty(len(snr), LINK), np.zeros(1, SUMMARY)
+        summarise(costs, z[BANDWIDTH], power_db, frames, dwells, links, summary)
+        return Interval(summary.view(np.float64)[self._columns], links, sightings, detections)
 
     def play_into(
         self, out: NDArray[np.float64], scene: Scene, action: int, first: int, end: int
@@ -106,7 +130,7 @@ class Simulator:
 
     def play_all(self, scene: Scene, count: int = 1) -> NDArray[np.float64]:
         """Every waveform's metrics in the first `count` cells, (count, K, M)."""
-        metrics = np.empty((len(self.transceivers), count, self._width))
+        metrics = np.empty((len(self.transceivers), count, len(self._columns)))
         for action, out in enumerate(metrics):
             self.play_into(out, scene, action, 0, count)
         return metrics.swapaxes(0, 1)
@@ -114,12 +138,14 @@ class Simulator:
     def outcome(self, scene: Scene, cell: int = 0) -> Outcome:
         """Every waveform in one cell, with the records of its users and targets."""
         intervals = [self.run(scene, cell, action) for action in range(len(self.transceivers))]
-        metrics, links, sightings = map(np.array, zip(*intervals, strict=True))
+        metrics, links, sightings = map(
+            np.array, zip(*(each[:3] for each in intervals), strict=True)
+        )
         scores = self.scorer.scores(metrics)
         return replace(
             Outcome.from_scores(self.config, scene.scenarios[cell], metrics, scores),
             links={name: links[name].copy() for name in LINK.names or ()},
-            targets=target_records(sightings, self.config.detection),
+            targets=target_records(sightings, self.config.metric_names),
         )
 
 

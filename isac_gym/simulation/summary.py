@@ -4,15 +4,17 @@ import math
 from typing import Any
 
 import numpy as np
+from numba import literal_unroll
 from numpy.typing import NDArray
 
-from isac_gym.metrics import METRICS
+from isac_gym.metrics import ALL_METRICS
 from isac_gym.numerics.jit import kernel, stage
 from isac_gym.phy.costs import Costs, consumed_w, latency_s
+from isac_gym.phy.radar.sensing import DWELL, ERRORS
 from isac_gym.scene import Record, Records
 
 #: A row of metrics, by name.
-SUMMARY = np.dtype([(name, "f8") for name in METRICS])
+SUMMARY = np.dtype([(name, "f8") for name in ALL_METRICS])
 #: How one user's link did over an interval. Every field is NaN, or False, for a user with none.
 LINK = np.dtype(
     [
@@ -24,15 +26,16 @@ LINK = np.dtype(
     ],
     align=True,
 )
+_DWELL_METRICS = DWELL.names or ()
 
 
-def target_records(sightings: Records, detection: bool) -> dict[str, NDArray[Any]]:
+def target_records(sightings: Records, metric_names: tuple[str, ...]) -> dict[str, NDArray[Any]]:
     """`Outcome.targets`, from SIGHTINGs (..., dwells, users)."""
     targets = {"clutter_db": sightings["clutter_db"].mean(axis=-2)}
-    if detection:
+    if "detection_probability" in metric_names:
         hits = sightings["detected"].sum(axis=-2)
         targets["detected"] = 2 * hits >= sightings.shape[-2]
-        for name in ("range_error_m", "velocity_error_mps"):
+        for name in filter(metric_names.__contains__, ERRORS):
             targets[name] = sightings[name].sum(axis=-2) / np.where(
                 targets["detected"], hits, np.nan
             )
@@ -43,6 +46,7 @@ def target_records(sightings: Records, detection: bool) -> dict[str, NDArray[Any
 def summarise(
     costs: Costs,
     bandwidth_hz: float,
+    power_db: float,
     frames: Records,
     dwells: Records,
     links: Records,
@@ -51,11 +55,8 @@ def summarise(
     """Fill each user's LINK, and the SUMMARY `out[0]`, from FRAMEs (frames, users) and DWELLs."""
     metrics, count = out[0], len(dwells)
     for dwell in dwells:
-        metrics["range_resolution_m"] += dwell["range_resolution_m"] / count
-        metrics["velocity_resolution_mps"] += dwell["velocity_resolution_mps"] / count
-        metrics["sidelobe_db"] += dwell["sidelobe_db"] / count
-        metrics["clutter_db"] += dwell["clutter_db"] / count
-        metrics["papr_db"] += dwell["papr_db"] / count
+        for name in literal_unroll(_DWELL_METRICS):
+            metrics[name] += dwell[name] / count
     users = served = 0
     for user in range(len(links)):
         users += frames[0, user]["bits"] > 0
@@ -74,7 +75,7 @@ def summarise(
     metrics["outage"] = 1 - served / users
     metrics["throughput_bps"] = metrics["spectral_efficiency"] * bandwidth_hz
     metrics["latency_s"] = math.exp(log_latency / users)
-    power_w = consumed_w(costs, bandwidth_hz, metrics["papr_db"])
+    power_w = consumed_w(costs, bandwidth_hz, power_db + metrics["papr_db"])
     metrics["energy_efficiency_bpj"] = metrics["throughput_bps"] / power_w
 
 

@@ -8,6 +8,7 @@ import pkgutil
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
 
@@ -82,3 +83,12 @@ def test_without_the_compiler_a_step_says_so_and_gives_the_same_numbers():
 def test_the_examples_in_docstrings(module):
     failed, attempted = doctest.testmod(module)
     assert attempted and not failed
+
+
+@pytest.mark.parametrize("run", [lambda function: function, numba.njit], ids=["plain", "compiled"])
+def test_complex_lanes_are_refused_by_name_where_real_ones_are_needed(run):
+    tile = pack(np.eye(2))
+    with pytest.raises((TypeError, numba.TypingError), match="pair takes real lanes"):
+        run(lambda tile: lanes.store(tile, 0, lanes.pair(1.0, lanes.load(tile, 0))))(
+            pack(np.eye(2))
+        )

@@ -41,6 +41,7 @@ SETTINGS = st.fixed_dictionaries(
         "num_users": st.integers(1, 8),
         "episode_steps": st.just(2),
         "frames_per_step": st.integers(1, 2),
+        "array_elements": st.sampled_from([1, 1, 2, 3, 8]),
         "radar_pulses": st.integers(8, 64),
         "targets": st.lists(st.sampled_from(TARGETS), min_size=1, unique=True),
         "grid": grids(),
@@ -60,7 +61,9 @@ seeded = settings(derandomize=True, deadline=None, suppress_health_check=[Health
 
 def affordable(config, bandwidth_hz):
     """The radar's cost grows with radius times bandwidth, so the two do not peak together."""
-    return config.replace(cell_radius_m=min(config.cell_radius_m, 4e10 / bandwidth_hz))
+    radius_m = min(config.cell_radius_m, 4e10 / bandwidth_hz)
+    density = min(config.clutter_per_km2, 3e7 / radius_m**2)
+    return config.replace(cell_radius_m=radius_m, clutter_per_km2=density)
 
 
 def assert_sound(objectives, pareto, metrics):

@@ -9,10 +9,10 @@ from isac_gym.bench.validation.trial import Finding, Trial, curve, mean
 from isac_gym.cell import Cell
 from isac_gym.config import Config
 from isac_gym.config.config import BUILT_IN_WAVEFORMS
+from isac_gym.phy.radar.detection import bin_sizes, detect
 from isac_gym.scenario import SPEED_OF_LIGHT_MPS
 from isac_gym.scene import TARGET
 from isac_gym.simulation import simulate
-from isac_gym.simulation.detection import as_matrix, locate
 from isac_gym.viz.curves import Curve, Panel
 
 #: A window's -3 dB width, in bins (Harris, Proc. IEEE 66, 1978).
@@ -48,11 +48,11 @@ def check(trial: Trial) -> Finding:
     )
 
 
-def _lone_user(range_m: float, speed_mps: float, bandwidth_hz: float) -> Cell:
+def lone_user(range_m: float, speed_mps: float, bandwidth_hz: float, snr_db: float = 10) -> Cell:
     return Cell.from_paths(
         [[(1, 0, 0)]],
         bandwidth_hz=bandwidth_hz,
-        snr_db=10,
+        snr_db=snr_db,
         positions_m=[(range_m, 0)],
         velocities_mps=[(-speed_mps, 0)],
     )
@@ -61,10 +61,10 @@ def _lone_user(range_m: float, speed_mps: float, bandwidth_hz: float) -> Cell:
 def _resolution_curves(trial: Trial, window: str) -> tuple[Curve, Curve]:
     config, measured, dwells_s = Config(waveforms=("ofdm",), radar_window=window), [], []
     for bandwidth_hz in _BANDWIDTHS_MHZ * 1e6:
-        cell, seed = _lone_user(80, 0, bandwidth_hz), trial.key()
+        cell, seed = lone_user(80, 0, bandwidth_hz), trial.key()
         metrics, (_, seen) = simulate(cell, seed, config).metrics, cell_dwell(cell, seed, config)
         measured.append((metrics["range_resolution_m"][0], metrics["velocity_resolution_mps"][0]))
-        dwells_s.append(len(seen.scan.powers) * seen.pulse_interval_s)
+        dwells_s.append(len(seen.powers) * seen.pulse_interval_s)
     occupied_hz = _BANDWIDTHS_MHZ * 1e6 * config.grid.occupied / config.grid.samples
     ideals = SPEED_OF_LIGHT_MPS / (2 * occupied_hz), _WAVELENGTH_M / (2 * np.array(dwells_s))
     ranges, speeds = (
@@ -88,8 +88,7 @@ def _half_power_curve(trial: Trial, axis: str) -> Curve:
             "velocity": (1, 4, speed_mps * radar.pulse_interval_s / _WAVELENGTH_M, TARGET),
         }[axis]
         peaks = [
-            [as_matrix(radar.listen(e, key).scan.maps[TARGET])[4, 0] for e in ([moved], centred)]
-            for key in trial.keys(100)
+            [radar.echoes(e, key)[0, 4, 0] for e in ([moved], centred)] for key in trial.keys(100)
         ]
         ratios.append(mean([abs(beside / peak) ** 2 for beside, peak in peaks]))
     return curve(f"in {axis}", BUILT_IN_WAVEFORMS, ratios, 0.5, allowance=0.04)
@@ -98,13 +97,13 @@ def _half_power_curve(trial: Trial, axis: str) -> Curve:
 def _planted_curves(trial: Trial, waveform: str) -> tuple[Curve, Curve]:
     bandwidth_hz, errors = 100e6, []
     for target in _TARGETS:
-        cell = _lone_user(target[0], target[1], bandwidth_hz)
-        _, seen = cell_dwell(cell, trial.key(), Config(waveforms=(waveform,)))
-        image = as_matrix(seen.scan.maps[TARGET])
-        peak = np.unravel_index([np.abs(image).argmax()], image.shape)
-        bin_m = SPEED_OF_LIGHT_MPS / (2 * bandwidth_hz)
-        bin_mps = _WAVELENGTH_M / (2 * seen.pulse_interval_s * image.shape[1])
-        errors.append(locate(image, peak[0], peak[1])[0] * (bin_m, bin_mps) - target)
+        cell, seed = lone_user(target[0], target[1], bandwidth_hz, 30), trial.key()
+        config = Config(waveforms=(waveform,), detection=True, clutter_per_km2=0)
+        transceiver, seen = cell_dwell(cell, seed, config)
+        assert transceiver.detector is not None
+        strongest = detect(transceiver.radar, transceiver.detector, seen)[0]
+        errors.append((strongest["range_m"], strongest["radial_speed_mps"]) - target)
+    bin_m, bin_mps = bin_sizes(transceiver.radar, seen)
     ranges, speeds = (
         curve(waveform, [str(x) for x in planted], error, 0, allowance=size / 10)
         for planted, error, size in zip(

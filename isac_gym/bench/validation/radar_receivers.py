@@ -8,8 +8,8 @@ from isac_gym.bench.validation.signals import GRID, reference_radar, sidelobe_db
 from isac_gym.bench.validation.theory import from_db, point_powers
 from isac_gym.bench.validation.trial import Finding, Trial, curve, in_db, mean
 from isac_gym.phy.radar.sensing import SIDELOBE_FLOOR_DB
-from isac_gym.scene import CLUTTER, TARGET
-from isac_gym.simulation.detection import as_matrix
+from isac_gym.scene import TARGET
+from isac_gym.simulation.probe import radar_maps
 from isac_gym.viz.curves import Curve, Panel
 
 _MODULATIONS = list(BITS_PER_SYMBOL)
@@ -67,8 +67,10 @@ def _noise_curve(trial: Trial, receiver: str, expected: ArrayLike) -> Curve:
     for modulation in _MODULATIONS:
         radar, ratios = reference_radar("ofdm", modulation, receiver), []
         for key in trial.keys(200):
-            maps = radar.listen([(1, 5, 0, TARGET)], key).scan.maps
-            noise, peak = as_matrix(maps[CLUTTER]), as_matrix(maps[TARGET])[5, 0]
+            noise, peak = (
+                radar_maps(radar.listen([], key)),
+                radar.echoes([(1, 5, 0, TARGET)], key)[0, 5, 0],
+            )
             ratios.append(np.mean(np.abs(noise / peak) ** 2) * _CELLS)
         levels.append(in_db(mean(ratios)))
     return curve(receiver, _MODULATIONS, levels, 10 * np.log10(expected))
@@ -83,7 +85,7 @@ def _cancellation_curve(trial: Trial) -> Curve:
     dopplers, kept = np.linspace(-2, 2, 17), []
     for bins in dopplers:
         key, echo = trial.key(), [(1, 5, bins / GRID.blocks, TARGET)]
-        after, before = (np.sum(r.listen(echo, key).scan.maps[TARGET] ** 2) for r in radars)
+        after, before = (np.sum(abs(r.echoes(echo, key)) ** 2) for r in radars)
         kept.append(float(after / before))
     static_share = (np.sinc(dopplers) / np.sinc(dopplers / GRID.blocks)) ** 2
     return curve("cancel_clutter=True", dopplers, kept, 1 - static_share, allowance=1e-4)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from isac_gym.bench.validation import (
+    array,
     ber,
     channel,
     detection,
@@ -29,7 +30,18 @@ from isac_gym.viz.report import Section, write_report
 
 TOPICS: dict[str, Callable[[Trial], Finding]] = {
     module.__name__.rpartition(".")[2]: module.check
-    for module in (ber, channel, rate, signals, radar, radar_receivers, detection, lmmse, fairness)
+    for module in (
+        ber,
+        channel,
+        rate,
+        signals,
+        radar,
+        radar_receivers,
+        detection,
+        array,
+        lmmse,
+        fairness,
+    )
 }
 REPORT, POINTS = "report.html", "points.csv"
 

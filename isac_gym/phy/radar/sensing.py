@@ -1,14 +1,13 @@
-"""The sensing metrics of eq. 25, measured on one dwell."""
+"""One dwell of a cell, and the sensing metrics of eq. 25."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.config import Config
+from isac_gym.metrics import ARRAY_METRICS, DETECTION_METRICS
 from isac_gym.numerics.functions import phasor
-from isac_gym.numerics.jit import allocating, kernel, stage
+from isac_gym.numerics.jit import kernel, stage
 from isac_gym.numerics.lanes import (
     WIDTH,
     lane_index,
@@ -22,126 +21,71 @@ from isac_gym.numerics.lanes import (
 from isac_gym.numerics.random import Key, split
 from isac_gym.numerics.tiles import Stack, get, new_stack
 from isac_gym.phy.papr import papr_db
-from isac_gym.phy.radar.scan import Radar, Scan, scan
+from isac_gym.phy.radar.design import Radar
+from isac_gym.phy.radar.scan import OWN_BINS, Scan, corner, position, scan
 from isac_gym.phy.transmitter import Transmitter, bits_for_snr
 from isac_gym.scenario import BANDWIDTH, SPEED, SPEED_OF_LIGHT_MPS
-from isac_gym.scene import (
-    CLUTTER,
-    FASTEST_USER,
-    POINT,
-    RADAR_STREAM,
-    REFLECTOR,
-    TARGET,
-    Records,
-)
+from isac_gym.scene import POINT, RADAR_STREAM, REFLECTOR, TARGET, Records
 
 #: Phase noise and quantisation hide lower sidelobes in any real radar.
 SIDELOBE_FLOOR_DB = -70.0
 _CLUTTER_LIMIT_DB = 80.0
 #: Range bins beyond the cell's edge, so that a target there keeps its whole main lobe.
 _SPARE_BINS = 4
+_MEASURED = (
+    "range_resolution_m",
+    "velocity_resolution_mps",
+    "sidelobe_db",
+    "clutter_db",
+    "papr_db",
+)
 #: What one dwell measured.
-DWELL = np.dtype(
-    [
-        (name, "f8")
-        for name in (
-            "range_resolution_m",
-            "velocity_resolution_mps",
-            "sidelobe_db",
-            "clutter_db",
-            "papr_db",
-        )
-    ]
-)
+DWELL = np.dtype([(name, "f8") for name in (*_MEASURED, *DETECTION_METRICS, *ARRAY_METRICS)])
+#: A detected target's estimate less its truth.
+ERRORS = ("range_error_m", "velocity_error_mps", *ARRAY_METRICS)
 #: What one dwell made of one user. All but `clutter_db` need `detection`.
-SIGHTING = np.dtype(
-    [(name, "f8") for name in ("clutter_db", "detected", "range_error_m", "velocity_error_mps")]
-)
-
-
-class Coverage(NamedTuple):
-    """What the radar is designed for."""
-
-    radius_m: float
-    wavelength_m: float
-    top_speed_mps: float
-    longest_dwell_s: float
-    #: Half the width of the main lobe between its nulls, in bins.
-    range_lobe_bins: float
-    doppler_lobe_bins: float
-
-
-class Dwell(NamedTuple):
-    scan: Scan
-    #: The reflectors, and last the test echo.
-    reflectors: Records
-    pulse_interval_s: float
-
-
-def build_coverage(radar: Radar, config: Config) -> Coverage:
-    lobe = 2 if config.radar_window == "hann" else 1
-    return Coverage(
-        config.cell_radius_m,
-        SPEED_OF_LIGHT_MPS / config.carrier_hz,
-        FASTEST_USER * max(config.ranges.speed_mps[1], 1.0),
-        config.interval_s,
-        lobe * config.grid.samples / config.grid.occupied - 0.01,
-        lobe * len(radar.doppler_transform) * WIDTH / len(radar.doppler_window) - 0.01,
-    )
+SIGHTING = np.dtype([(name, "f8") for name in ("clutter_db", "detected", *ERRORS)])
 
 
 @kernel
-def sense(
-    transmitter: Transmitter,
-    radar: Radar,
-    coverage: Coverage,
-    scenario: NDArray[np.float64],
-    snr: NDArray[np.float64],
-    reflectors: Records,
-    key: Key,
-    measured: Records,
-    sightings: Records,
-) -> Dwell:
-    """Make one dwell, and fill its DWELL record `measured[0]` and each user's SIGHTING."""
-    seen = dwell(transmitter, radar, coverage, scenario, snr, reflectors, split(key, RADAR_STREAM))
-    measure_dwell(radar, coverage, seen, scenario[BANDWIDTH], measured, sightings)
-    return seen
-
-
-@allocating
 def dwell(
     transmitter: Transmitter,
     radar: Radar,
-    coverage: Coverage,
     scenario: NDArray[np.float64],
     snr: NDArray[np.float64],
     reflectors: Records,
+    echo_gain: float,
     key: Key,
-) -> Dwell:
-    """Scan a cell with what it is sending to its data users, who share the airtime equally."""
+) -> Scan:
+    """Scan a cell with what it is sending to its data users, whose links have this `snr`.
+
+    `echo_gain` is the share of full power that lights the reflectors. The test echo comes last.
+    """
     bandwidth_hz = scenario[BANDWIDTH]
-    top_doppler_hz = 2 * max(coverage.top_speed_mps, scenario[SPEED]) / coverage.wavelength_m
-    all_reflectors = np.empty(len(reflectors) + 1, REFLECTOR)
+    top_doppler_hz = 2 * max(radar.top_speed_mps, scenario[SPEED]) / radar.wavelength_m
+    lit = np.empty(len(reflectors) + 1, REFLECTOR)
     for index in range(len(reflectors)):
-        all_reflectors[index] = reflectors[index]
+        lit[index] = reflectors[index]
+        lit[index]["gain"] *= math.sqrt(echo_gain)
         top_doppler_hz = max(top_doppler_hz, abs(reflectors[index]["doppler_hz"]))
     block_s = (transmitter.samples + transmitter.cp) / bandwidth_hz
-    fitting = int(coverage.longest_dwell_s / (len(radar.doppler_window) * block_s))
+    fitting = int(radar.longest_dwell_s / (len(radar.doppler_window) * block_s))
     stride = max(min(int(1 / (2 * top_doppler_hz * block_s)), fitting), 1)
-    edge_bins = 2 * coverage.radius_m * bandwidth_hz / SPEED_OF_LIGHT_MPS
+    edge_bins = 2 * radar.radius_m * bandwidth_hz / SPEED_OF_LIGHT_MPS
 
     # The test echo is at the users' mean range and speed, moved onto the nearest bin.
     bin_hz = 1 / (stride * block_s * len(radar.doppler_transform) * WIDTH)
-    point = all_reflectors[-1]
-    point["kind"], point["gain"] = POINT, 1.0
+    point = lit[-1]
+    point["kind"], point["gain"], point["bearing_rad"] = POINT, 1.0, 0.0
     point["delay_s"] = round(2 / 3 * edge_bins) / bandwidth_hz
-    point["doppler_hz"] = round(2 * scenario[SPEED] / coverage.wavelength_m / bin_hz) * bin_hz
+    point["doppler_hz"] = round(2 * scenario[SPEED] / radar.wavelength_m / bin_hz) * bin_hz
 
     bits = np.empty(radar.frames, np.int64)
     _share_airtime(transmitter, snr, bits)
     range_bins = math.ceil(edge_bins) + _SPARE_BINS
-    scanned = scan(transmitter, radar, all_reflectors, bandwidth_hz, stride, range_bins, bits, key)
-    return Dwell(scanned, all_reflectors, stride * block_s)
+    return scan(
+        transmitter, radar, lit, bandwidth_hz, stride, range_bins, bits, split(key, RADAR_STREAM)
+    )
 
 
 @stage
@@ -161,24 +105,23 @@ def _share_airtime(
 
 
 @kernel
-def measure_dwell(
-    radar: Radar,
-    coverage: Coverage,
-    seen: Dwell,
-    bandwidth_hz: float,
-    measured: Records,
-    sightings: Records,
-) -> None:
+def measure_dwell(radar: Radar, seen: Scan, measured: Records, sightings: Records) -> None:
     """Fill the DWELL `measured[0]`, and the SIGHTING of each of the first reflectors."""
-    spare = new_stack(1, 1)
-    range_samples = _half_power_width(seen.scan.spectrum_weights, spare) * len(radar.range_window)
-    doppler_hz = _half_power_width(seen.scan.pulse_weights, spare) / seen.pulse_interval_s
-    out = measured[0]
-    out["range_resolution_m"] = range_samples * SPEED_OF_LIGHT_MPS / (2 * bandwidth_hz)
-    out["velocity_resolution_mps"] = doppler_hz * coverage.wavelength_m / 2
-    out["sidelobe_db"] = _sidelobe_db(coverage, seen, bandwidth_hz)
-    out["clutter_db"] = _clutter_db(seen, bandwidth_hz, sightings)
-    out["papr_db"] = papr_db(seen.scan.powers)
+    if len(sightings) > len(seen.reflectors) or not len(seen.reflectors):
+        raise ValueError("a dwell needs a reflector, and one for each sighting")
+    out, spare = measured[0], new_stack(1, 1)
+    range_samples = _half_power_width(seen.spectrum_weights, spare) * radar.samples
+    doppler_hz = _half_power_width(seen.pulse_weights, spare) / seen.pulse_interval_s
+    out["range_resolution_m"] = range_samples * SPEED_OF_LIGHT_MPS / (2 * seen.bandwidth_hz)
+    out["velocity_resolution_mps"] = doppler_hz * radar.wavelength_m / 2
+    out["sidelobe_db"], out["papr_db"] = _sidelobe_db(radar, seen), papr_db(seen.powers)
+    total, targets = 0.0, 0
+    for index in range(len(sightings)):
+        sightings[index]["clutter_db"] = math.nan
+        if seen.reflectors[index]["kind"] == TARGET:
+            sightings[index]["clutter_db"] = _clutter_db(seen, index)
+            total, targets = total + sightings[index]["clutter_db"], targets + 1
+    out["clutter_db"] = total / targets
 
 
 @stage
@@ -206,48 +149,39 @@ def _half_power_width(weights: NDArray[np.float64], spare: Stack) -> float:
 
 
 @stage
-def _power_around(
-    seen: Dwell, kind: int, index: int, bandwidth_hz: float, rows: int, columns: int
-) -> tuple[float, int]:
-    """The power in a map within so many bins of a reflector, and the number of those bins."""
-    image, reflector = seen.scan.maps[kind], seen.reflectors[index]
-    width = len(image) * WIDTH
-    row = round(reflector["delay_s"] * bandwidth_hz)
-    column = round(reflector["doppler_hz"] * seen.pulse_interval_s * width)
-    total, bins = 0.0, 0
-    for i in range(max(row - rows, 0), min(row + rows + 1, image.shape[1])):
-        for j in range(column - columns, column - columns + min(2 * columns + 1, width)):
-            value = get(image, i, j % width)
-            total, bins = total + float(value.real) ** 2 + float(value.imag) ** 2, bins + 1
-    return total, bins
-
-
-@stage
-def _sidelobe_db(coverage: Coverage, seen: Dwell, bandwidth_hz: float) -> float:
+def _sidelobe_db(radar: Radar, seen: Scan) -> float:
     """The test echo's mean power outside its main lobe, over its peak."""
-    image, last = seen.scan.maps[POINT], len(seen.reflectors) - 1
-    rows, columns = int(coverage.range_lobe_bins), int(coverage.doppler_lobe_bins)
-    peak, _ = _power_around(seen, POINT, last, bandwidth_hz, 0, 0)
-    lobe, lobe_bins = _power_around(seen, POINT, last, bandwidth_hz, rows, columns)
-    total = 0.0
-    for row in range(len(image) * image.shape[1]):
-        total += lane_sum(power(load(image, row)))
-    level = (
-        (total - lobe) / max(len(image) * image.shape[1] * WIDTH - lobe_bins, 1) / max(peak, 1e-30)
-    )
+    image, (row, column) = seen.point_map, position(seen, seen.reflectors[-1])
+    rows, width = image.shape[1], len(image) * WIDTH
+    down, across = int(radar.range_lobe_bins), int(radar.doppler_lobe_bins)
+    total = peak = 0.0
+    for line in range(len(image) * rows):
+        total += lane_sum(power(load(image, line)))
+    bins = rows * width
+    for i in range(max(round(row) - down, 0), min(round(row) + down + 1, rows)):
+        for j in range(-across, min(across + 1, width - across)):
+            value = complex(get(image, i, (round(column) + j) % width))
+            total, bins = total - value.real**2 - value.imag**2, bins - 1
+            peak = value.real**2 + value.imag**2 if (i, j) == (round(row), 0) else peak
+    level = total / max(bins, 1) / max(peak, 1e-30)
     return min(max(10 * math.log10(max(level, 1e-30)), SIDELOBE_FLOOR_DB), 0.0)
 
 
 @stage
-def _clutter_db(seen: Dwell, bandwidth_hz: float, sightings: Records) -> float:
-    """Clutter and noise over the targets' echo in 3 by 3 bins at each target, averaged in dB."""
-    total, targets = 0.0, 0
-    for index in range(len(sightings)):
-        sightings[index]["clutter_db"] = math.nan
-        if seen.reflectors[index]["kind"] == TARGET:
-            echo, _ = _power_around(seen, TARGET, index, bandwidth_hz, 1, 1)
-            clutter, _ = _power_around(seen, CLUTTER, index, bandwidth_hz, 1, 1)
-            level = 10 * math.log10(max(clutter, 1e-30) / max(echo, 1e-30))
-            sightings[index]["clutter_db"] = min(max(level, -_CLUTTER_LIMIT_DB), _CLUTTER_LIMIT_DB)
-            total, targets = total + sightings[index]["clutter_db"], targets + 1
-    return total / targets
+def _clutter_db(seen: Scan, index: int) -> float:
+    """All else over a target's own echo, in the bins about it, of a beam that points at it.
+
+    All else is the clutter, the noise and the other targets.
+    """
+    row, column = corner(seen, seen.reflectors[index])
+    elements, width = seen.phases.shape[1], len(seen.point_map) * WIDTH
+    echo = rest = 1e-30
+    for i in range(OWN_BINS):
+        for j in range(OWN_BINS):
+            own = complex(seen.own[index, i, j])
+            other = -own
+            for element in range(elements):
+                value = get(seen.maps, row + i, element * width + (column + j) % width)
+                other += value * seen.phases[index, element].conjugate() / elements
+            echo, rest = echo + own.real**2 + own.imag**2, rest + other.real**2 + other.imag**2
+    return min(max(10 * math.log10(rest / echo), -_CLUTTER_LIMIT_DB), _CLUTTER_LIMIT_DB)

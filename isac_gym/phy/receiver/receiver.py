@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from isac_gym.checks import check_choice
 from isac_gym.config import Config
 from isac_gym.numerics.fft import fft
 from isac_gym.numerics.jit import inline, stage
@@ -32,7 +33,10 @@ class Receiver(NamedTuple):
 
 def build_receiver(layout: Layout, config: Config) -> Receiver:
     estimator = Perfect(delay_windows(layout)) if config.csi == "perfect" else build_wiener(layout)
-    equalizer = EQUALIZERS[config.equalizer](layout, estimator.windows)
+    build = EQUALIZERS[check_choice("a name in EQUALIZERS", config.equalizer, EQUALIZERS)]
+    equalizer = build(layout, estimator.windows)
+    if type(equalizer) not in equalise.registry:
+        raise TypeError(f"{type(equalizer).__name__} needs a body under @equalise.register")
     return Receiver(
         layout.identity, layout.grid.occupied, estimator, equalizer, build_despreader(layout)
     )
