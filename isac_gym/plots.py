@@ -70,8 +70,8 @@ def constellation(
     for paths in medium.draw(generator, check_count("frames", frames, 1, 1000)):
         key = next_episode_seed(generator)
         seen = link.capture(paths, snr_db, medium.bandwidth_hz, key)
-        received.append(seen.equalised)
-        sent.append(seen.symbols.round(2))
+        received.extend(seen.equalised.flat)
+        sent.extend(seen.symbols.round(2).flat)
     title = f"{_label(waveform)}, {medium.profile}, {snr_db:g} dB"
     return draw_constellation(np.ravel(received), np.unique(sent), title)
 

@@ -11,7 +11,7 @@ from isac_gym.cell import Cell
 from isac_gym.checks import check_choice, check_count, check_number, check_seed
 from isac_gym.config import Config, Grid
 from isac_gym.phy.link import FRAME, serve
-from isac_gym.phy.transceiver import Transceiver, build_transceiver
+from isac_gym.phy.transceiver import Transceiver, build_transceivers
 from isac_gym.scenario import LIMITS
 from isac_gym.scene import Records
 from isac_gym.simulation import next_episode_seed
@@ -33,31 +33,35 @@ class Measurement(NamedTuple):
 
 
 def prepare(waveform: Any, modulation: str, **settings: Any) -> tuple[Transceiver, int]:
-    """A waveform's plan under these fields of `Config`, and the modulation's bits a symbol."""
-    config = Config(waveforms=(waveform,), **settings)
-    plan = build_transceiver(config.waveforms[0], config)
-    name = check_choice("modulation", str(modulation).replace("-", ""), BITS_PER_SYMBOL)
-    if BITS_PER_SYMBOL[name] > plan.transmitter.max_bits_per_symbol:
-        raise ValueError(
-            f"{config.waveform_names[0]!r} carries at most {plan.transmitter.max_bits_per_symbol} "
-            f"bits a symbol; modulation {name!r} has {BITS_PER_SYMBOL[name]}"
-        )
-    return plan, BITS_PER_SYMBOL[name]
+    """A waveform's plan with no channel to follow, and the modulation's bits a symbol."""
+    link = Link(waveform, modulation, **settings)
+    return link.plans.first, link.bits
 
 
 class Link:
-    """A transmitter and its receiver. `settings` are fields of `Config`."""
+    """A transmitter and its receiver. `settings` are fields of `Config`.
+
+    Its pilots follow the paths and the SNR that it is given, by the same rule as in a cell.
+    `transmitter` and `bits_per_frame` are those of the pattern of least overhead.
+    """
 
     def __init__(
         self, waveform: Any, modulation: str = "qpsk", csi: str = "perfect", **settings: Any
     ) -> None:
-        plan, self.bits = prepare(waveform, modulation, csi=csi, **settings)
-        self.transmitter, self._receiver = plan.transmitter, plan.receiver
-        self._data_blocks = data_blocks(plan.transmitter)
+        config = Config(waveforms=(waveform,), csi=csi, **settings)
+        self.plans = build_transceivers(config.waveforms[0], config)
+        self.transmitter = self.plans.first.transmitter
+        name = check_choice("modulation", str(modulation).replace("-", ""), BITS_PER_SYMBOL)
+        self.bits, most = BITS_PER_SYMBOL[name], self.transmitter.max_bits_per_symbol
+        if self.bits > most:
+            raise ValueError(
+                f"{config.waveform_names[0]!r} carries at most {most} bits a symbol; "
+                f"modulation {name!r} has {self.bits}"
+            )
 
     @property
     def bits_per_frame(self) -> int:
-        return self.bits * self.transmitter.symbols * int(self._data_blocks.sum())
+        return self.bits * self.transmitter.symbols * int(data_blocks(self.transmitter).sum())
 
     def send(self, paths: Records, snr_db: float, bandwidth_hz: float, key: int) -> Measurement:
         """One frame of data over each row of `paths`. The key fixes the data and the noise."""
@@ -73,7 +77,8 @@ class Link:
     def _arguments(self, paths: Records, snr_db: float, bandwidth_hz: float, key: int) -> Any:
         snr = np.full(len(paths), 10 ** (snr_db / 10))
         medium = np.ascontiguousarray(paths), snr, float(bandwidth_hz)
-        return self.transmitter, self._receiver, *medium, self.bits, np.uint64(key)
+        plan = self.plans.choose(*medium)
+        return plan.transmitter, plan.receiver, *medium, self.bits, np.uint64(key)
 
     def sent(self, key: int) -> LinkSignals:
         """The frame of this key, received with no channel and no noise."""
@@ -129,7 +134,8 @@ def measure_ber(
     `whole_sample_delays` rounds them. `channel` may also be a `Cell`: frames then take its users'
     paths in turn, at its bandwidth and at `snr_db`.
 
-    `csi` is "perfect" or "pilots", and `equalizer` is "one-tap" or "lmmse". With one seed, all
+    `csi` is "perfect" or "pilots", and `equalizer` is "one-tap" or "lmmse". With "pilots", the
+    pilot pattern follows the channel and the SNR unless the waveform names one. With one seed, all
     waveforms and SNRs meet the same channels.
     """
     link = Link(waveform, modulation, csi, equalizer=equalizer, grid={} if grid is None else grid)

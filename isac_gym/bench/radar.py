@@ -17,12 +17,12 @@ from isac_gym.phy.radar.detection import Detector, detect
 from isac_gym.phy.radar.matching import match_detections
 from isac_gym.phy.radar.scan import Scan, scan
 from isac_gym.phy.radar.sensing import DWELL, SIGHTING, measure_dwell
-from isac_gym.phy.transceiver import Transceiver, build_transceiver
+from isac_gym.phy.transceiver import Transceiver
 from isac_gym.scenario import LIMITS
 from isac_gym.scene import REFLECTOR, Record, Records
 from isac_gym.simulation.probe import probe_radar, radar_maps
 from isac_gym.simulation.runs import build_cell
-from isac_gym.simulation.simulator import beam_gains
+from isac_gym.simulation.simulator import beam_gains, simulator_for
 
 #: Echoes this many times stronger leave the noise below the rounding of the samples.
 _LOUD = 1e8
@@ -99,11 +99,9 @@ def crossings(array: Array, cfar: Cfar, maps: Stack) -> NDArray[np.bool_]:
 
 def cell_dwell(scenario: Any, seed: int, config: Config) -> tuple[Transceiver, Scan]:
     """What the radar of the config's first waveform sees in `simulate(scenario, seed, config)`."""
-    transceiver, scene = (
-        build_transceiver(config.waveforms[0], config),
-        build_cell(scenario, seed, config).scene,
-    )
-    return transceiver, probe_radar(transceiver, scene, beam_gains(config))
+    scene, gains = build_cell(scenario, seed, config).scene, beam_gains(config)
+    transceiver = simulator_for(config).transceiver(scene, 0, 0, gains.link)
+    return transceiver, probe_radar(transceiver, scene, gains)
 
 
 def block_powers(

@@ -10,10 +10,12 @@ from isac_gym.numerics.jit import inline, stage
 from isac_gym.numerics.lanes import WIDTH
 from isac_gym.numerics.random import Key, fill_gaussian
 from isac_gym.numerics.tiles import Stack, get
+from isac_gym.scenario import SPEED_OF_LIGHT_MPS
 from isac_gym.scene import FASTEST_USER, Record, Records
 
-#: A 10 m mast and 1.5 m terminals.
-_HEIGHT_DIFFERENCE_M = 8.5
+_MAST_M, _TERMINAL_M = 10.0, 1.5
+#: TR 38.901, section 7.4.2: nothing blocks a user this near the mast.
+_ALWAYS_CLEAR_M = 18.0
 #: The share of a user's path loss that power control leaves, for about 4 dB of spread in SNR.
 _UNCOMPENSATED = 0.33
 _DELAY_SPREAD_SIGMA_DECADES = 0.15
@@ -25,9 +27,13 @@ _ECHO_POWER = 0.01
 def path_loss_db(
     distance_m: float, carrier_hz: float, line_of_sight: bool, shadowing: float
 ) -> float:
-    """UMi street canyon, TR 38.901 Table 7.4.1-1, below the breakpoint."""
-    d, f = math.log10(math.hypot(distance_m, _HEIGHT_DIFFERENCE_M)), math.log10(carrier_hz / 1e9)
+    """UMi street canyon, TR 38.901 Table 7.4.1-1. `distance_m` is along the ground."""
+    height_m = _MAST_M - _TERMINAL_M
+    d, f = math.log10(math.hypot(distance_m, height_m)), math.log10(carrier_hz / 1e9)
+    breakpoint_m = 4 * (_MAST_M - 1) * (_TERMINAL_M - 1) * carrier_hz / SPEED_OF_LIGHT_MPS
     clear = 32.4 + 21 * d + 20 * f
+    if distance_m > breakpoint_m:
+        clear = 32.4 + 40 * d + 20 * f - 9.5 * math.log10(breakpoint_m**2 + height_m**2)
     if line_of_sight:
         return clear + 4 * shadowing
     return max(clear, 22.4 + 35.3 * d + 21.3 * f) + 7.82 * shadowing
@@ -41,6 +47,7 @@ def lay_paths(site: Site, cell: Record, users: Records, paths: Records) -> None:
         distance = math.hypot(user["x_m"], user["y_m"])
         # Users near the mast are likelier to see it.
         clear = user["obstruction"] * (0.5 + 0.75 * distance / site.radius_m) < cell["los_share"]
+        clear |= distance <= _ALWAYS_CLEAR_M
         loss_db = path_loss_db(distance, site.carrier_hz, clear, user["shadowing"])
         user["line_of_sight"] = clear
         user["snr"] = 10 ** ((cell["power_db"] - _UNCOMPENSATED * loss_db) / 10)

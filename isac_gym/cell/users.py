@@ -14,8 +14,8 @@ from isac_gym.scene import Record, Records
 
 _TURN_RATE_RAD_PER_S = 0.1
 _MOTION_MEMORY_S = 3.0
-#: TR 38.901 gives 10 to 13 m for UMi shadowing and delay spread.
-_DECORRELATION_M = 12.0
+#: TR 38.901's UMi decorrelation distances, without and with a line of sight.
+_SHADOWING_M, _DISPERSION_M = (13.0, 10.0), (10.0, 7.0)
 _LONGEST_ECHO_DETOUR_M = 30.0
 _CALL_S = 1.0
 
@@ -74,8 +74,9 @@ def move(site: Site, user: Record, key: Key) -> None:
     user["heading"] += _TURN_RATE_RAD_PER_S * user["turning"] * site.interval_s
     user["turning"] = gauss_markov(user["turning"], elapsed, key, 0)
     user["pace"] = gauss_markov(user["pace"], elapsed, key, 1)
-    user["shadowing"] = gauss_markov(user["shadowing"], travelled / _DECORRELATION_M, key, 2)
-    user["dispersion"] = gauss_markov(user["dispersion"], travelled / _DECORRELATION_M, key, 3)
+    clear = user["line_of_sight"]
+    user["shadowing"] = gauss_markov(user["shadowing"], travelled / _SHADOWING_M[clear], key, 2)
+    user["dispersion"] = gauss_markov(user["dispersion"], travelled / _DISPERSION_M[clear], key, 3)
     distance = math.hypot(user["x_m"], user["y_m"])
     if distance > site.radius_m:
         scale = (distance - site.radius_m) % (2 * site.radius_m) - site.radius_m

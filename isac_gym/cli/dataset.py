@@ -62,7 +62,8 @@ def dataset(
         recording: Recording = load_recording(value)
         own = recording.config
         settings = load_config(config, preset, own) if config else config_from_dict({}, preset, own)
-        recording = recording.rescored(**differences(settings, own))
+        if changes := differences(settings, own):
+            recording = recording.rescored(**changes)
         with claim_file(path, run_record("dataset", settings, seed, source=value), overwrite):
             write_recordings([recording], path, overwrite)
     else:

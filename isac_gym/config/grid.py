@@ -11,8 +11,9 @@ MAX_FRAME_SAMPLES = 2**17
 class Grid:
     """A frame is `blocks` blocks of `cp + samples` samples at a sample rate of B.
 
-    `occupied` of a block's `samples` frequency bins may carry power. `cp` and `pilots` (the pilot
-    overhead, in blocks per frame) are defaults that a waveform variant may override.
+    `occupied` of a block's `samples` frequency bins may carry power. `pilots` is the least pilot
+    overhead, in blocks a frame: more is sent where the cell needs it. A waveform variant may have
+    its own `cp` and `pilots`.
     """
 
     samples: int = 128

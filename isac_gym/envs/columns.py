@@ -14,6 +14,7 @@ from isac_gym.simulation.outcome import Recording
 Columns = dict[str, NDArray[Any]]
 
 _NEXT_FIELDS = tuple(f"next_{name}" for name in FIELDS)
+_J = tuple(f"j_{name}" for name in OBJECTIVES)
 
 
 def to_columns(recording: Recording, first_episode: int = 0) -> Columns:
@@ -31,7 +32,7 @@ def to_columns(recording: Recording, first_episode: int = 0) -> Columns:
         "seed": np.asarray(recording.seeds, np.uint64).repeat(steps),
         **named(FIELDS, before),
         **named(_by_waveform(["pareto"], config), recording.pareto),
-        **named(_by_waveform([f"j_{name}" for name in OBJECTIVES], config), recording.objectives),
+        **named(_by_waveform(_J, config), recording.objectives),
         **named(_by_waveform(config.metric_names, config), recording.metrics),
         **({} if steps == 1 and np.array_equal(before, after) else named(_NEXT_FIELDS, after)),
     }
@@ -43,9 +44,7 @@ def from_columns(
     """A recording's seeds, scenarios and metrics. `read` gives one of the `present` columns."""
     metric_columns = _by_waveform(config.metric_names, config)
     closing_columns = _NEXT_FIELDS if steps > 1 or _NEXT_FIELDS[0] in present else FIELDS
-    needed = ("step", "seed", *FIELDS, *closing_columns, *metric_columns)
-    if missing := [name for name in needed if name not in present]:
-        raise ValueError(f"the column {missing[0]} is missing")
+    _require(present, ("step", "seed", *FIELDS, *closing_columns, *metric_columns))
     step, seed = read("step"), read("seed")
     episodes = len(step) // steps
     if not (
@@ -56,16 +55,39 @@ def from_columns(
         raise ValueError(f"its rows are not whole episodes of {steps} steps, in order")
 
     def stacked(names: Sequence[str]) -> NDArray[np.float64]:
-        values = np.empty((len(step), len(names)))
-        for position, name in enumerate(names):
-            values[:, position] = column = read(name)
-            if not np.isfinite(column).all():
-                raise ValueError(f"the column {name} holds a value that is not finite")
-        return values.reshape(episodes, steps, -1)
+        return _stacked(read, names, len(step)).reshape(episodes, steps, -1)
 
     scenarios = np.concatenate([stacked(FIELDS), stacked(closing_columns)[:, -1:]], axis=1)
     metrics = stacked(metric_columns).reshape(episodes, steps, len(config.waveforms), -1)
     return seed[::steps].astype(np.uint64), scenarios, metrics
+
+
+def read_objectives(
+    read: Callable[[str], NDArray[Any]], present: Sequence[str], recording: Recording
+) -> NDArray[np.float64]:
+    """J as the columns of this recording's file hold it, (E, T, K, 3)."""
+    names, (episodes, steps, waveforms, _) = (
+        _by_waveform(_J, recording.config),
+        recording.metrics.shape,
+    )
+    _require(present, names)
+    return _stacked(read, names, episodes * steps).reshape(episodes, steps, waveforms, len(_J))
+
+
+def _require(present: Sequence[str], needed: Sequence[str]) -> None:
+    if missing := [name for name in needed if name not in present]:
+        raise ValueError(f"the column {missing[0]} is missing")
+
+
+def _stacked(
+    read: Callable[[str], NDArray[Any]], names: Sequence[str], rows: int
+) -> NDArray[np.float64]:
+    values = np.empty((rows, len(names)))
+    for position, name in enumerate(names):
+        values[:, position] = column = read(name)
+        if not np.isfinite(column).all():
+            raise ValueError(f"the column {name} holds a value that is not finite")
+    return values
 
 
 def _by_waveform(quantities: Sequence[str], config: Config) -> list[str]:

@@ -3,20 +3,23 @@
 import json
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from isac_gym import simulation
 from isac_gym.config.serial import config_from_dict, config_to_dict
-from isac_gym.envs.columns import from_columns, to_columns
+from isac_gym.envs.columns import from_columns, read_objectives, to_columns
 from isac_gym.files import StrPath, atomic_path, check_format_version
+from isac_gym.objectives import Scorer
 from isac_gym.simulation.outcome import Recording
 
 if TYPE_CHECKING:
@@ -32,6 +35,32 @@ class StoredRecording(Recording):
 
     simulator_version: int
     physics_fingerprint: str
+    #: The J in a file from another simulator version, whose scoring may not be today's.
+    stored_objectives: NDArray[np.float64] | None = None
+
+    @cached_property
+    def objectives(self) -> NDArray[np.float64]:
+        return super().objectives if self.stored_objectives is None else self.stored_objectives
+
+    @cached_property
+    def scores(self) -> NDArray[np.float64]:
+        if self.stored_objectives is None:
+            return super().scores
+        # J does not hold the score of a class that has no demand, so that one is today's.
+        demand = self.scenarios[:, :-1, None, :3]
+        todays = Scorer(self.config.replace(objective=None)).scores(self.metrics)
+        return np.divide(self.stored_objectives, demand, out=todays, where=demand > 0)
+
+    def rescored(self, **scoring: Any) -> Recording:
+        rescored = Recording.rescored(replace(self, stored_objectives=None), **scoring)
+        if self.stored_objectives is not None:
+            warnings.warn(
+                f"this recording is from simulator version {self.simulator_version}: rescoring "
+                f"replaces its stored J with today's scoring (version "
+                f"{simulation.SIMULATOR_VERSION}) of its metrics",
+                stacklevel=2,
+            )
+        return rescored
 
 
 def recording_table(recording: Recording) -> "pd.DataFrame":
@@ -67,7 +96,10 @@ def write_recordings(parts: Iterable[Recording], path: StrPath, overwrite: bool 
 
 
 def load_recording(path: StrPath) -> StoredRecording:
-    """Read a recording's Parquet file. Its J and Pareto sets are computed from its raw metrics."""
+    """Read a recording's Parquet file. Its J and Pareto sets are computed from its raw metrics.
+
+    One from another simulator version keeps the J that it was stored with, until it is `rescored`.
+    """
     with Path(path).open("rb") as stream:
         try:
             file = pq.ParquetFile(stream, page_checksum_verification=True)
@@ -85,7 +117,8 @@ def load_recording(path: StrPath) -> StoredRecording:
     if recording.simulator_version != simulation.SIMULATOR_VERSION:
         warnings.warn(
             f"{path} was recorded by simulator version {recording.simulator_version}, and this is "
-            f"version {simulation.SIMULATOR_VERSION}: a live env would give other outcomes",
+            f"version {simulation.SIMULATOR_VERSION}: it keeps its stored J, and a live env would "
+            "give other outcomes",
             stacklevel=2,
         )
     return recording
@@ -101,7 +134,11 @@ def _read(file: pq.ParquetFile, header: dict[str, Any]) -> StoredRecording:
     config = config_from_dict(header["config"])
     arrays = from_columns(read, file.schema_arrow.names, config, header["steps"])
     origin = header["simulator_version"], header["physics_fingerprint"]
-    return StoredRecording(config, *arrays, *origin)
+    recording = StoredRecording(config, *arrays, *origin)
+    if recording.simulator_version == simulation.SIMULATOR_VERSION:
+        return recording
+    stored = read_objectives(read, file.schema_arrow.names, recording)
+    return replace(recording, stored_objectives=stored)
 
 
 def _tables(parts: Iterable[Recording]) -> Iterator[pa.Table]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from isac_gym.config import Config
 from isac_gym.config.calibration import LOG_SCALED, SCORE_METRICS
-from isac_gym.metrics import METRICS
+from isac_gym.metrics import METRICS, OBJECTIVES
 from isac_gym.numerics.jit import kernel
 
 _TERM = np.dtype(
@@ -21,6 +21,7 @@ _TERM = np.dtype(
     ]
 )
 _SERVED_BER, _OUTAGE = METRICS.index("served_ber"), METRICS.index("outage")
+_JOINT = OBJECTIVES.index("joint")
 
 
 class Scorer:
@@ -68,7 +69,7 @@ def _add_terms(
             if term["log"]:
                 value = math.log(max(value, 1e-300))
             scaled = min(max((value - term["worst"]) / (term["best"] - term["worst"]), 0.0), 1.0)
-            if term["metric"] == _SERVED_BER:
+            if term["metric"] == _SERVED_BER or term["score"] == _JOINT:
                 # Users in outage earn no credit, or disconnecting people would pay.
                 scaled *= 1 - metrics[row, _OUTAGE]
             total = scores[row, term["score"]] + term["weight"] * scaled

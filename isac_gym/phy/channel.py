@@ -1,11 +1,14 @@
 """The delay-Doppler channel, sample by sample (eqs. 3 to 6). Links and echoes both use it."""
 
+import cmath
+import math
+
 import numpy as np
 
 from isac_gym.numerics.functions import phasor
 from isac_gym.numerics.jit import inline, stage
 from isac_gym.numerics.lanes import WIDTH, Lanes, lane_index, load, multiply_add, real, store
-from isac_gym.numerics.tiles import Stack
+from isac_gym.numerics.tiles import Stack, Tile
 from isac_gym.phy.transmitter import PHASES, Signal
 from isac_gym.scene import Record, Records
 
@@ -24,6 +27,16 @@ def delay_steps(delay_s: float, bandwidth_hz: float) -> int:
 def whole_samples(delay: int) -> int:
     """The lead that a signal needs for a ray of this delay."""
     return (delay + PHASES - 1) // PHASES
+
+
+@stage
+def delay_bins(bins: Tile, turns_per_bin: float, out: Tile) -> None:
+    """out[f] = bins[f] exp(-2 pi j f turns_per_bin): a cyclic delay, for rows from the lowest f."""
+    angle = -2 * math.pi * turns_per_bin
+    ramp, turn = cmath.rect(1.0, -angle * (len(bins) // 2)), cmath.rect(1.0, angle)
+    for row in range(len(bins)):
+        store(out, row, load(bins, row) * ramp)
+        ramp *= turn
 
 
 @inline

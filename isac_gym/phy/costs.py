@@ -19,6 +19,9 @@ _PEAK_EFFICIENCY = 0.5
 
 class Costs(NamedTuple):
     symbols_per_sample: float
+    pilot_overhead: float
+    #: Whether the pilot is in every block, beside the data.
+    pilot_comb: bool
     #: What a symbol waits for, on average, between the transmitter and the receiver.
     buffered_samples: float
     #: Complex multiplications to send and receive one frame, and that frame's samples.
@@ -46,6 +49,8 @@ def build_costs(layout: Layout, config: Config, solve: int) -> Costs:
     period = grid.samples + grid.cp
     return Costs(
         layout.symbols_per_sample,
+        layout.pilot_overhead,
+        len(pilots) == grid.blocks,
         float(buffered * period),
         float(multiplies),
         grid.blocks * period,

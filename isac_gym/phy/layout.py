@@ -1,18 +1,23 @@
 """Checks a waveform's `Frame`, places its pilots, and scales it to the common power."""
 
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array, eye_array
 
+from isac_gym.checks import check_flag, settle
 from isac_gym.config import Grid
 from isac_gym.numerics.sparse import sparse
 from isac_gym.phy.waveforms.frame import Frame, Matrix, Waveform, chirp
 
 _NEGLIGIBLE = 1e-9
+#: The pilot overheads on offer, as multiples of the grid's.
+_DENSITIES = (1, 1.5, 2, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +32,6 @@ class Layout:
     weights: NDArray[np.complex128]
     symbols: int
     spreading: tuple[csr_array, ...]
-    #: The product of `spreading`.
-    spread: Matrix
     block_spreading: Matrix | None
     #: What multiplies the pilot in each block: a unit phasor, or 0.
     pilot_phases: NDArray[np.complex128]
@@ -40,9 +43,26 @@ class Layout:
         """Equal for layouts whose tables have the same shapes."""
         return hash((self.grid, self.symbols))
 
+    @cached_property
+    def spread(self) -> Matrix:
+        """The product of `spreading`."""
+        return apply(self.spreading, np.eye(self.symbols))
+
     @property
     def in_band(self) -> NDArray[np.bool_]:
         return _in_band(self.frequencies, self.grid)
+
+    @property
+    def is_pilot(self) -> NDArray[np.bool_]:
+        """Which entries put the pilot on an occupied bin."""
+        return (self.sources == self.symbols) & self.in_band
+
+    @property
+    def pilot_overhead(self) -> float:
+        """The pilots' share of the frame's occupied bins, and so of its energy."""
+        if self.data_blocks.all():
+            return float(self.is_pilot.sum() * self.pilot_phases.any() / self.grid.occupied)
+        return float(np.mean(~self.data_blocks))
 
     @property
     def symbols_per_sample(self) -> float:
@@ -51,25 +71,79 @@ class Layout:
 
 
 def lay_out(waveform: Waveform, grid: Grid) -> Layout:
-    """Raises ValueError, naming the waveform, if its frame cannot be simulated."""
+    """The waveform with the pilot pattern that it names, or else with the grid's least overhead.
+
+    Raises ValueError, naming the waveform, if its frame cannot be simulated.
+    """
     own = {key: getattr(waveform, key, None) for key in ("cp", "pilots")}
     try:
         grid = replace(grid, **{key: value for key, value in own.items() if value is not None})
-        return _lay_out(waveform.frame(grid), grid)
+        frame, comb = _frame(waveform, grid), getattr(waveform, "comb", None)
+        if comb is None:
+            comb = frame.block_spreading is not None
+        check_flag("comb", comb)
+        if comb and frame.pilot is None:
+            frame = _around_comb(waveform, grid)
+        return _lay_out(frame, grid)
     except ValueError as error:
         raise ValueError(f"waveform {waveform.name!r}: {error}") from error
 
 
-def _lay_out(frame: Frame, grid: Grid) -> Layout:
+def lay_out_patterns(waveform: Waveform, grid: Grid) -> list[Layout]:
+    """The waveform with each pilot pattern that it can carry, by rising overhead."""
+    first = lay_out(waveform, grid)
+    named = any(getattr(waveform, key, None) is not None for key in ("pilots", "comb"))
+    if named or not grid.pilots or waveform.frame(first.grid).pilot is not None:
+        return [first]
+    counts = {min(int(np.ceil(density * grid.pilots)), grid.blocks // 2) for density in _DENSITIES}
+    layouts = []
+    for count in sorted(counts):
+        denser = replace(first.grid, pilots=count)
+        for build in (_frame, _around_comb):
+            # A user's code may fail in any way on a size that it was not written for.
+            with suppress(Exception):
+                layouts.append(_lay_out(build(waveform, denser), denser))
+    return layouts
+
+
+def apply(factors: tuple[csr_array, ...], matrix: Matrix) -> Matrix:
+    """Multiply by each factor in turn."""
+    return reduce(lambda done, factor: factor @ done, factors, matrix)
+
+
+def _frame(waveform: Waveform, grid: Grid) -> Frame:
+    frame = waveform.frame(grid)
     if not isinstance(frame, Frame):
         raise ValueError(f"frame(grid) must return a Frame; got {type(frame).__name__}")
+    return replace(frame, shaping=eye_array(grid.occupied)) if frame.shaping is None else frame
+
+
+def _around_comb(waveform: Waveform, grid: Grid) -> Frame:
+    """Evenly spaced pilot bins with the overhead of `grid.pilots` blocks, and data on the rest."""
+    teeth = -(-grid.occupied * grid.pilots // grid.blocks)
+    pilot = np.zeros(grid.occupied, complex)
+    pilot[((np.arange(teeth) + 0.5) * grid.occupied / max(teeth, 1)).astype(int)] = chirp(teeth)
+    free, narrower = np.flatnonzero(pilot == 0), copy(grid)
+    settle(narrower, occupied=len(free))  # It may be odd, which a whole grid may not.
+    frame = _frame(waveform, narrower)
+    bins, sources, weights = _entries("shaping", frame.shaping, grid)
+    if frame.pilot is not None or not _in_band(bins, narrower).all():
+        raise ValueError("a comb needs data that keep to the bins which it leaves free")
+    shape = grid.occupied, np.shape(frame.shaping)[1]
+    shaping = coo_array((weights, (free[bins + len(free) // 2], sources)), shape)
+    return replace(frame, shaping=shaping, pilot=pilot)
+
+
+def _lay_out(frame: Frame, grid: Grid) -> Layout:
     if frame.max_bits_per_symbol not in (2, 4, 6):
         raise ValueError(f"max_bits_per_symbol must be 2, 4 or 6; got {frame.max_bits_per_symbol}")
-    shaping = np.eye(grid.occupied) if frame.shaping is None else np.asarray(frame.shaping)
-    pilot = chirp(grid.occupied) if frame.pilot is None else np.asarray(frame.pilot)
-    data_bins, sources, data = _entries("shaping", shaping, grid)
-    pilot_bins, _, pilots = _entries("pilot", pilot[..., None], grid)
-    symbols = shaping.shape[1]
+    data_bins, sources, data = _entries("shaping", frame.shaping, grid)
+    symbols = np.shape(frame.shaping)[1]
+    if frame.pilot is None and symbols == 1:
+        pilot_bins, pilots = data_bins, data  # A block of one symbol is a pilot once that is known.
+    else:
+        pilot = chirp(grid.occupied) if frame.pilot is None else np.asarray(frame.pilot)
+        pilot_bins, _, pilots = _entries("pilot", pilot[..., None], grid)
     if len(np.unique(sources[_in_band(data_bins, grid)])) < max(symbols, 1):
         raise ValueError("every column of shaping must reach one of the occupied bins")
 
@@ -86,12 +160,12 @@ def _lay_out(frame: Frame, grid: Grid) -> Layout:
 
     spreading = [frame.spreading] if isinstance(frame.spreading, np.ndarray) else frame.spreading
     factors = tuple(_square("each spreading matrix", each, symbols) for each in spreading or ())
-    spread = reduce(lambda done, factor: factor @ done, factors, np.eye(symbols))
-    _check_unitary("the product of spreading", spread)
+    _check_unitary("the product of spreading", factors, symbols)
     across = frame.block_spreading
     if across is not None:
-        across = _square("block_spreading", across, grid.blocks).toarray()
-        _check_unitary("block_spreading", across)
+        mixing = _square("block_spreading", across, grid.blocks)
+        _check_unitary("block_spreading", (mixing,), grid.blocks)
+        across = mixing.toarray()
         if not data_blocks.all():
             raise ValueError("block_spreading needs a pilot on bins that carry no data")
     return Layout(
@@ -101,7 +175,6 @@ def _lay_out(frame: Frame, grid: Grid) -> Layout:
         np.concatenate([data, pilots]),
         symbols,
         factors,
-        spread,
         across,
         # The phase changes between blocks, or the repeated pilot would be a radar ghost.
         chirp(grid.blocks) * pilot_blocks,
@@ -111,18 +184,21 @@ def _lay_out(frame: Frame, grid: Grid) -> Layout:
 
 
 def _in_band(frequencies: NDArray[np.int64], grid: Grid) -> NDArray[np.bool_]:
-    return (frequencies >= -grid.occupied // 2) & (frequencies < grid.occupied // 2)
+    return (frequencies >= -(grid.occupied // 2)) & (frequencies < (grid.occupied + 1) // 2)
 
 
-def _entries(name: str, matrix: Matrix, grid: Grid) -> tuple[Matrix, Matrix, Matrix]:
-    if matrix.ndim != 2 or len(matrix) > 4 * grid.samples or not np.isfinite(matrix).all():
+def _entries(name: str, matrix: Any, grid: Grid) -> tuple[Matrix, Matrix, Matrix]:
+    shape = np.shape(matrix)
+    fits = len(shape) == 2 and shape[0] <= 4 * grid.samples
+    if not fits or not np.isfinite((found := csr_array(matrix, dtype=complex).tocoo()).data).all():
         raise ValueError(
             f"{name} must be finite, with a row for each of at most {4 * grid.samples} bins"
         )
-    rows, columns = np.nonzero(np.abs(matrix) > _NEGLIGIBLE * np.abs(matrix).max(initial=0))
+    kept = np.abs(found.data) > _NEGLIGIBLE * np.abs(found.data).max(initial=0)
+    rows, columns = (index[kept].astype(np.int64) for index in (found.row, found.col))
     if len(np.unique(rows)) < len(rows):
         raise ValueError(f"{name} must have at most one nonzero a row; mix symbols in spreading")
-    return rows - len(matrix) // 2, columns, matrix[rows, columns].astype(complex)
+    return rows - shape[0] // 2, columns, found.data[kept]
 
 
 def _with_energy(weights: Matrix, frequencies: Matrix, energy: float, grid: Grid) -> Matrix:
@@ -139,8 +215,12 @@ def _square(name: str, matrix: Any, size: int) -> csr_array:
     return sparse(matrix)
 
 
-def _check_unitary(name: str, matrix: Matrix) -> None:
-    # A few random vectors show it, at a fraction of the cost of the whole product.
-    probes = np.random.default_rng(0).standard_normal((len(matrix), 2))
-    if not np.allclose(matrix.conj().T @ (matrix @ probes), probes, atol=1e-4):
+def probes(size: int) -> Matrix:
+    """A few fixed random vectors, which tell matrices apart at a fraction of their cost."""
+    return np.random.default_rng(0).standard_normal((size, 2))
+
+
+def _check_unitary(name: str, factors: tuple[csr_array, ...], size: int) -> None:
+    vectors, transposes = probes(size), tuple(factor.T for factor in reversed(factors))
+    if not np.allclose(apply(transposes, apply(factors, vectors).conj()), vectors, atol=1e-4):
         raise ValueError(f"{name} must be unitary: orthogonal columns of length 1")

@@ -51,13 +51,14 @@ def serve(
             frames[user]["bits"] = fixed_bits or bits_for_snr(transmitter, snr[user])
             acquire(transmitter, paths[user], snr[user], bandwidth_hz, rays[user], known[user])
     for bits in range(2, transmitter.max_bits_per_symbol + 1, 2):
-        lead = -1
+        lead, tail = -1, 0
         for user in range(len(snr)):
             if frames[user]["bits"] == bits:
                 lead = max(lead, whole_samples(known[user]["longest_delay"]))
+                tail = max(tail, -whole_samples(known[user]["least_delay"]))
         if lead < 0:
             continue
-        signal = transmit(transmitter, bits, data_key(key, bits), lead, 0)
+        signal = transmit(transmitter, bits, data_key(key, bits), lead, tail)
         for user in range(len(snr)):
             if frames[user]["bits"] == bits:
                 own = rays[user][: known[user]["rays"]]

@@ -83,11 +83,14 @@ def build_transmitter(layout: Layout) -> Transmitter:
 
 
 @inline
-def bits_for_snr(transmitter: Transmitter, snr: float) -> int:
+def qam_bits(snr: float) -> int:
     """The one modulation rule: bits a symbol for a user of this linear SNR."""
-    return min(
-        2 + 2 * (snr >= _QAM16_SNR) + 2 * (snr >= _QAM64_SNR), transmitter.max_bits_per_symbol
-    )
+    return 2 + 2 * (snr >= _QAM16_SNR) + 2 * (snr >= _QAM64_SNR)
+
+
+@inline
+def bits_for_snr(transmitter: Transmitter, snr: float) -> int:
+    return min(qam_bits(snr), transmitter.max_bits_per_symbol)
 
 
 @inline

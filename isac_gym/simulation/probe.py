@@ -16,12 +16,12 @@ from isac_gym.phy.radar.detection import bin_sizes
 from isac_gym.phy.radar.scan import Scan
 from isac_gym.phy.radar.sensing import dwell
 from isac_gym.phy.receiver.receiver import Receiver
-from isac_gym.phy.transceiver import Transceiver, build_transceiver
+from isac_gym.phy.transceiver import Transceiver
 from isac_gym.phy.transmitter import Transmitter, constellation, transmit
 from isac_gym.scenario import BANDWIDTH
 from isac_gym.scene import Records, Scene
 from isac_gym.simulation.runs import build_cell
-from isac_gym.simulation.simulator import Gains, beam_gains
+from isac_gym.simulation.simulator import Gains, beam_gains, simulator_for
 
 Samples = NDArray[np.complex64]
 
@@ -70,7 +70,10 @@ def signals(
     config = resolve_config(config, waveforms=(waveform,))
     scene = build_cell(scenario, seed, config).scene
     gains = beam_gains(config)
-    transceiver, snr = build_transceiver(config.waveforms[0], config), scene.snr[0] * gains.link
+    transceiver, snr = (
+        simulator_for(config).transceiver(scene, 0, 0, gains.link),
+        scene.snr[0] * gains.link,
+    )
     linked = np.flatnonzero(snr).tolist()
     user = linked[0] if user is None else check_count("user", user, 0, len(snr) - 1)
     if user not in linked:

@@ -15,14 +15,14 @@ from isac_gym.phy.link import FRAME, serve
 from isac_gym.phy.radar.detection import DETECTION, detect
 from isac_gym.phy.radar.matching import match_detections
 from isac_gym.phy.radar.sensing import DWELL, SIGHTING, dwell, measure_dwell
-from isac_gym.phy.transceiver import build_transceiver, identity
+from isac_gym.phy.transceiver import Transceiver, build_transceivers, identity
 from isac_gym.scenario import BANDWIDTH
 from isac_gym.scene import Records, Scene
 from isac_gym.simulation.outcome import SCORING_FIELDS, Outcome
 from isac_gym.simulation.summary import LINK, SUMMARY, summarise, target_records
 
 #: Raised whenever a change to the code changes what a config and a seed give.
-SIMULATOR_VERSION = 1
+SIMULATOR_VERSION = 2
 
 
 #: A link this far down is in outage at any SNR, and still counts as a link.
@@ -63,16 +63,21 @@ class Simulator:
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.transceivers = [build_transceiver(waveform, config) for waveform in config.waveforms]
+        self.transceivers = [build_transceivers(waveform, config) for waveform in config.waveforms]
         self.scorer = Scorer(config)
         self._columns = np.array([ALL_METRICS.index(name) for name in config.metric_names])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Simulator, (self.config,)
 
+    def transceiver(self, scene: Scene, cell: int, waveform: int, link_gain: float) -> Transceiver:
+        """The waveform with the pilots that the rule gives it in this cell."""
+        snr, bandwidth_hz = scene.snr[cell] * link_gain, scene.scenarios[cell, BANDWIDTH]
+        return self.transceivers[waveform].choose(scene.paths[cell, 0], snr, bandwidth_hz)
+
     def serve(self, scene: Scene, cell: int, waveform: int, link_gain: float) -> Records:
         """The cell's links alone: a FRAME for each frame and user."""
-        transmitter, receiver, *_ = self.transceivers[waveform]
+        transmitter, receiver, *_ = self.transceiver(scene, cell, waveform, link_gain)
         snr, bandwidth_hz = scene.snr[cell] * link_gain, scene.scenarios[cell, BANDWIDTH]
         frames = np.zeros(scene.paths.shape[1:3], FRAME)
         for frame, key in enumerate(scene.keys[cell]):
@@ -101,8 +106,8 @@ class Simulator:
 
         Actions of equal link gain have the same links, so `frames` may bring them from `serve`.
         """
-        transmitter, _, radar, detector, costs = self.transceivers[waveform]
         gains = beam_gains(self.config, power_db, sensing_share)
+        transmitter, _, radar, detector, costs = self.transceiver(scene, cell, waveform, gains.link)
         frames = self.serve(scene, cell, waveform, gains.link) if frames is None else frames
         z, snr = scene.scenarios[cell], scene.snr[cell] * gains.link
         dwells, sightings = np.zeros(len(frames), DWELL), np.zeros(frames.shape, SIGHTING)

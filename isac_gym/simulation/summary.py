@@ -22,6 +22,9 @@ LINK = np.dtype(
         ("ber", "f8"),
         ("spectral_efficiency", "f8"),
         ("latency_s", "f8"),
+        # The pilots' share of the frame, and whether they are a comb or whole blocks.
+        ("pilot_overhead", "f8"),
+        ("pilot_comb", "?"),
         ("served", "?"),
     ],
     align=True,
@@ -88,7 +91,9 @@ def _average(costs: Costs, bandwidth_hz: float, users: int, frames: Records, lin
     efficiency = information / len(frames) * costs.symbols_per_sample
     link["ber"], link["spectral_efficiency"] = ber / len(frames), efficiency
     link["served"] = efficiency >= costs.min_rate_bps_per_hz
-    link["bits_per_symbol"] = link["latency_s"] = math.nan
+    link["bits_per_symbol"] = link["latency_s"] = link["pilot_overhead"] = math.nan
+    link["pilot_comb"] = False
     if frames[0]["bits"]:
+        link["pilot_overhead"], link["pilot_comb"] = costs.pilot_overhead, costs.pilot_comb
         link["bits_per_symbol"] = frames[0]["bits"]
         link["latency_s"] = latency_s(costs, bandwidth_hz, efficiency * bandwidth_hz / users)

@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
@@ -148,3 +149,34 @@ def test_the_stored_file_of_format_1_opens():
     assert stored.scenarios[..., 3].tolist() == [[0, 1, 2, 3], [4, 5, 6, 7]]
     assert np.array_equal(stored.metrics, np.arange(144).reshape(2, 3, 2, 12) / 256)
     assert (stored.config.epsilon, stored.config.calibration.papr_db) == (0.125, (0.5, 10, 1))
+
+
+@pytest.fixture
+def version_1():
+    """Episodes of OFDM and FMCW from simulator version 1, and the J in their file."""
+    path = Path(__file__).parents[1] / "stored" / "simulator-1-episodes.parquet"
+    with pytest.warns(UserWarning, match="simulator version 1"):
+        recording = load_recording(path)
+    return recording, pd.read_parquet(path).filter(regex="^j_").to_numpy().reshape(2, 3, 2, 3)
+
+
+def test_a_version_1_recording_replays_with_its_stored_j(version_1):
+    recording, stored = version_1
+    env = gym.make("mo-ISACWaveformReplay-v0", recording=recording)
+    for episode in stored:
+        env.reset()
+        for expected in episode:
+            assert np.array_equal(env.unwrapped.outcome().objectives, expected)
+            np.testing.assert_allclose(env.step(1)[1], expected[1], rtol=1e-6)
+    assert np.array_equal(recording.objectives, stored) and stored[..., 1, 2].any()
+
+
+@pytest.mark.filterwarnings("ignore:.*recorded by simulator version")
+def test_a_version_1_recording_keeps_its_j_until_it_is_rescored(version_1, tmp_path):
+    recording, stored = version_1
+    with pytest.warns(UserWarning, match="today's scoring"):
+        rescored = recording.rescored(epsilon=0.02)
+    assert not rescored.objectives[..., 1, 2].any()  # FMCW links no joint user.
+    for saved, expected in ((recording, stored), (rescored, rescored.objectives)):
+        save_recording(saved, tmp_path / "again.parquet", overwrite=True)
+        assert np.array_equal(load_recording(tmp_path / "again.parquet").objectives, expected)

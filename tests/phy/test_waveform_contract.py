@@ -143,7 +143,10 @@ N = Grid.occupied
         (Frame(shaping=np.full((N, 1), np.inf)), "must be finite"),
         (Frame(shaping=np.zeros((N, 3))), "must reach one of the occupied bins"),
         (Frame(shaping=np.ones((4 * N, 1))), "80% of the power"),
-        (Frame(block_spreading=np.eye(Grid.blocks)), "needs a pilot on bins that carry no data"),
+        (
+            Frame(block_spreading=np.eye(Grid.blocks), pilot=np.ones(N)),
+            "needs a pilot on bins that carry no data",
+        ),
         (Frame(block_spreading=np.eye(3)), r"must have shape \(14, 14\)"),
         (Frame(max_bits_per_symbol=3), "2, 4 or 6"),
     ],

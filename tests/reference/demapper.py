@@ -22,8 +22,10 @@ def information(estimates, sinr, sent, bits):
 
     This is the generalised mutual information of a decoder whose likelihood is
     q(x) = exp(-s sinr |estimate - x|^2), where s makes the frame's mean exponent 1.
+    The frame's doubt is raised by up to one nat, which pays for clipping a negative I to 0.
     """
     misfit = sinr * abs(estimates - sent) ** 2
     exponents = -_distances(estimates, bits) * (sinr / misfit.mean())[..., None]
     doubt = logsumexp(exponents, axis=-1).sum(axis=0) + misfit / misfit.mean()
-    return np.clip(bits - doubt.mean() / np.log(2), 0, bits)
+    total = doubt.sum() + min(doubt.sum(), 1)
+    return np.clip(bits - total / doubt.size / np.log(2), 0, bits)

@@ -6,14 +6,14 @@ from .channel import occupied_frequencies
 from .transmitter import shaping
 
 
-def wiener(layout, bins, window, spread, noise):
+def wiener(layout, bins, window, spread, noise, early=0):
     """H = R_hy (R_yy + noise I)^-1 y, where y is the `bins` (occupied, blocks) that hold a pilot.
 
-    The prior has delays spread evenly from 0 to `window` samples, and a Laplacian Doppler spectrum
-    whose RMS `spread` is in turns a block. Returns H, and each block's mean square error.
+    The prior has delays spread evenly over `window` samples from -`early`, and a Laplacian Doppler
+    spectrum whose RMS `spread` is in turns a block. Returns H, and each block's mean square error.
     """
     grid, frequencies = layout.grid, occupied_frequencies(layout.grid)
-    delays = np.linspace(0, window, int(1.5 * window) + 8)
+    delays = np.linspace(0, window, int(1.5 * window) + 8) - early
     steering = np.exp(-2j * np.pi * np.outer(frequencies, delays) / grid.samples)
     lags = np.subtract.outer(np.arange(grid.blocks), np.arange(grid.blocks))
     over_bins = steering @ steering.conj().T / len(delays)

@@ -9,8 +9,9 @@ import pytest
 from isac_gym import Config, Grid
 from isac_gym.numerics.tiles import unpack
 from isac_gym.phy.channel import RAY
-from isac_gym.phy.layout import lay_out
+from isac_gym.phy.layout import lay_out, lay_out_patterns
 from isac_gym.phy.link import FRAME, serve
+from isac_gym.phy.pilots import predicted_rate, tabulate
 from isac_gym.phy.receiver.estimator import choose_window
 from isac_gym.phy.receiver.priors import LEAST_SPREAD, SPREAD_RATIO
 from isac_gym.phy.receiver.timing import STATISTICS, acquire
@@ -20,14 +21,15 @@ from isac_gym.phy.waveforms import resolve
 from isac_gym.scene import PATH
 from isac_gym.simulation.probe import probe_link
 
-from . import channel, demapper, equalisers, estimator, transmitter
+from . import channel, demapper, equalisers, estimator, pilots, timing, transmitter
 
 #: More blocks than lanes, and a count of bins that is no multiple of four.
 GRID = Grid(samples=64, occupied=54, blocks=19, cp=8, pilots=4)
 BANDWIDTH_HZ = 1e6
 #: Gain, delay in samples and Doppler in turns a sample.
 RAYS = [(0.7, 0, 2e-4), (0.5j, 1.3125, -6e-4), (-0.4, 3.5, 4e-4), (0.3, 5, 0), (0.1j, 7.25, 7e-4)]
-LATE_RAYS = [*RAYS, (0.1, 30.5, 1e-4), (0.05, 150, 0)]
+#: Some rays beyond the prefix and the block, and two that the best timing leaves early.
+LATE_RAYS = [*RAYS, (0.1, 30.5, 1e-4), (0.05, 150, 0), (0.2, -5.5, 1e-4), (0.05, -90.25, 0)]
 CASES = [
     ("ofdm", 2),
     ("ofdm(comb=true)", 6),
@@ -84,12 +86,10 @@ def test_transmitter(waveform, bits):
     )
 
 
-def test_timing_locks_to_the_first_path_and_the_mean_doppler():
-    gains, delays, dopplers = np.array(RAYS).T
-    locked = dopplers - np.average(dopplers, weights=abs(gains) ** 2)
-    np.testing.assert_allclose(
-        sent("ofdm", 2).rays, np.transpose([gains, delays, locked]), atol=1e-12
-    )
+@pytest.mark.parametrize("late", [False, True])
+def test_timing(late):
+    expected = timing.lock(GRID, LATE_RAYS if late else RAYS)
+    np.testing.assert_allclose(sent("ofdm", 2, 30, late).rays, expected, atol=1e-12)
 
 
 @every_waveform
@@ -112,8 +112,9 @@ def test_a_perfect_receiver_has_the_mean_response_of_each_block():
 
 
 @every_waveform
-def test_estimator(waveform, bits):
-    seen = sent(waveform, bits)
+@pytest.mark.parametrize("late", [False, True])
+def test_estimator(waveform, bits, late):
+    seen = sent(waveform, bits, late=late)
     noise, priors = seen.known["noise"] + seen.known["ici"], seen.estimator
     window, missed = choose_window(priors.windows, seen.locked, noise / priors.pilot_energy)
     spread = seen.known["doppler_spread"] * (GRID.samples + GRID.cp)
@@ -121,8 +122,14 @@ def test_estimator(waveform, bits):
         np.emath.logn(SPREAD_RATIO, spread / LEAST_SPREAD)
     )
     response, error = estimator.wiener(
-        seen.layout, seen.bins, priors.windows[window], tabulated, noise + missed
+        seen.layout,
+        seen.bins,
+        priors.windows[window.length],
+        tabulated,
+        noise + missed,
+        window.early,
     )
+    assert bool(window.early) == late
     # The kernel skips modes that are 20 dB below the noise.
     assert np.mean(abs(seen.response - response) ** 2) < 0.01 * error.mean()
     np.testing.assert_allclose(seen.noise, noise + missed + error, rtol=0.01)
@@ -141,9 +148,9 @@ def test_lmmse_equaliser(waveform, bits):
     seen = sent(waveform, bits, snr_db=25, csi="perfect", equalizer="lmmse")
     in_time = channel.response(GRID, seen.rays, transmitter.sample_times(GRID, range(64)))
     # The comb is not part of the data's matrix, so it is taken out first.
-    pilots = transmitter.signal(seen.layout, 0 * seen.symbols)
+    comb = transmitter.signal(seen.layout, 0 * seen.symbols)
     data = seen.received - channel.propagate(
-        pilots, seen.rays, transmitter.sample_times(GRID, range(64))
+        comb, seen.rays, transmitter.sample_times(GRID, range(64))
     )
     symbols, sinr = equalisers.lmmse(seen.layout, data, in_time, seen.noise)
     # The kernel ignores that some bins are empty or known, so it differs by a part of the error.
@@ -159,3 +166,16 @@ def test_demapper(waveform, bits):
     )
     expected = demapper.information(seen.equalised, seen.sinr, seen.symbols, bits)
     assert seen.frame["ber"] > 0 and seen.frame["information"] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("waveform", ["ofdm", "otfs", "fmcw"])
+@pytest.mark.parametrize(("snr", "bits", "step"), [(2, 2, 8), (30, 4, 16), (300, 6, 18)])
+def test_the_rate_that_each_pilot_pattern_promises(waveform, snr, bits, step):
+    grid, spread = Grid(samples=32, occupied=28, cp=8), LEAST_SPREAD * SPREAD_RATIO**step
+    layouts = lay_out_patterns(resolve(waveform), grid)
+    for layout, pattern, modes in zip(layouts, *tabulate(layouts), strict=True):
+        expected = pilots.predicted_rate(
+            layout, snr, min(bits, layout.max_bits_per_symbol), 0, spread
+        )
+        promised = predicted_rate(pattern, modes, snr, 0.0, spread / (grid.samples + grid.cp))
+        assert promised == pytest.approx(expected, rel=1e-3)

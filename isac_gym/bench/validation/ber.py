@@ -66,7 +66,7 @@ def awgn_curve(
     link = Link(waveform, modulation, grid=grid, equalizer=equalizer)
     layout = lay_out(resolve(waveform), grid)
     # Counted, not read from the weights, so that a wrong transmit power would show.
-    pilot_bins = np.sum((layout.sources == layout.symbols) & layout.in_band)
+    pilot_bins = layout.is_pilot.sum()
     data_bins = grid.occupied - pilot_bins * np.any(layout.pilot_phases[layout.data_blocks])
     symbol_gain = data_bins / layout.symbols
     snrs_db = np.arange(0, 10, 3) + _EXTRA_DB[modulation] - round(10 * np.log10(symbol_gain))

@@ -87,8 +87,9 @@ def _cell_autocorrelation(trial: Trial) -> Curve:
     cell["angular_spread"], cell["scatterer_speed_mps"], cell["los_share"] = 1, 0, 0
     observe(cells.site, cell, users, scene.paths[0, 0], scene.scenarios[0])
     publish(cells.site, cell, users, scene, 0)
-    paths, turns = scene.paths[0, 0], np.linspace(0, 1.75, 15)
-    largest_hz = users["speed_mps"][:, None] * config.carrier_hz / SPEED_OF_LIGHT_MPS
+    blocked = users["line_of_sight"] == 0
+    paths, turns = scene.paths[0, 0, blocked], np.linspace(0, 1.75, 15)
+    largest_hz = users["speed_mps"][blocked, None] * config.carrier_hz / SPEED_OF_LIGHT_MPS
     gains = [
         np.sum(paths["gain"] * np.exp(2j * np.pi * paths["doppler_hz"] * lag / largest_hz), axis=1)
         for lag in turns

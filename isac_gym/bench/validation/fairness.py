@@ -17,30 +17,37 @@ _WAVEFORMS = ("ofdm", "ocdm", "otfs", "sc", "afdm")
 _LEAST_SHARE = 0.85
 #: The prefix lasts 800 ns at 20 MHz. At 90 ns, a typical user's last TDL-C path just fits in it.
 _DELAY_SPREADS_NS = (10, 50, 90)
+_CELLS = {
+    **{
+        f"delay spread {ns} ns": Scenario(0, 1, 0, 20, ns * 1e-9, 100, 20e6, 3)
+        for ns in _DELAY_SPREADS_NS
+    },
+    "fast": Scenario(0, 1, 0, 20, 50e-9, 3000, 10e6, 60),
+}
 
 
 def check(trial: Trial) -> Finding:
-    shares = [_share_curve(trial, spread_ns) for spread_ns in _DELAY_SPREADS_NS]
+    shares = [_share_curve(trial, *cell) for cell in _CELLS.items()]
     return Finding(
         "Fairness of the estimators",
-        "The environment's cells at 20 dB, 20 MHz, 3 m/s and 100 Hz of Doppler spread. Both rates "
-        "pay for the pilots, so their ratio is the estimator's loss alone. The table counts each "
-        "waveform's overhead on the default grid, as a share of what earlier columns leave.",
+        "The environment's cells at 20 dB, 20 MHz, 3 m/s and 100 Hz of Doppler spread, and a fast "
+        "one at 10 MHz, 50 ns, 60 m/s and 3 kHz. Both rates pay for the grid's pilots, and the "
+        "estimated one for any that the pilot rule adds. The table counts each waveform's least "
+        "overhead on the default grid, as a share of what earlier columns leave.",
         [Panel("Rate with pilots over rate with perfect CSI", "", "Share kept", shares)],
         overhead_table(Grid()),
     )
 
 
-def _share_curve(trial: Trial, spread_ns: float) -> Curve:
+def _share_curve(trial: Trial, label: str, cell: Scenario) -> Curve:
     seeds = trial.keys(60)
-    scenarios = [np.array(Scenario(0, 1, 0, 20, spread_ns * 1e-9, 100, 20e6, 3))] * len(seeds)
+    scenarios = [np.array(cell)] * len(seeds)
     recordings = (
         record_scenarios(scenarios, seeds, Config(waveforms=_WAVEFORMS, csi=csi))
         for csi in ("pilots", "perfect")
     )
     rates = np.array([r.metrics[:, 0, :, METRICS.index("spectral_efficiency")] for r in recordings])
     shares = [jackknife(lambda r: r[:, 0].sum() / r[:, 1].sum(), own) for own in rates.T]
-    label = f"delay spread {spread_ns} ns"
     return curve(label, _WAVEFORMS, shares, _LEAST_SHARE, relation="at least")
 
 
@@ -48,8 +55,7 @@ def overhead_table(grid: Grid) -> pd.DataFrame:
     rows = []
     for name in BUILT_IN_WAVEFORMS:
         layout = lay_out(resolve(name), grid)
-        pilot_bins = np.sum((layout.sources == layout.symbols) & layout.in_band)
-        pilots = pilot_bins * np.mean(layout.pilot_phases != 0) / grid.occupied
+        pilots = layout.pilot_overhead
         prefix, band_edge = grid.cp / (grid.samples + grid.cp), 1 - grid.occupied / grid.samples
         left = (1 - prefix) * (1 - band_edge) * (1 - pilots)
         shaping = round(1 - layout.symbols_per_sample / left, 9) + 0.0

@@ -61,6 +61,9 @@ def demap(
 
     The decoder takes the errors as Gaussian, with the variances that the equaliser predicts, times
     one factor fitted to the frame. Any such decoder's rate is a lower bound on capacity.
+
+    A short frame's log-likelihood ratio L can be negative, and raising it to 0 would add to the
+    mean. So a frame in doubt gives up one nat first: as E exp(-L) = 1, E max(L - 1, 0) <= E L.
     """
     count, spacing = constellation(bits)
     centre = pair((count - 1) / 2, (count - 1) / 2)
@@ -94,5 +97,6 @@ def demap(
             total_q, miss_q = _likelihoods(imag(position), imag(level), count, sharpness)
             lost += log2(total_i * total_q) + (miss_i + miss_q)
         doubt += lane_sum(lost * real(load(transmitter.block_roles[group], 0)))
+    doubt += min(doubt, math.log2(math.e))
     frame["ber"] = errors / (symbols * bits)
     frame["information"] = min(max(bits - doubt / symbols, 0.0), float(bits))

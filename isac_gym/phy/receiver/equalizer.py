@@ -13,15 +13,15 @@ from isac_gym.numerics.jit import option, stage
 from isac_gym.numerics.lanes import conj, load, power, real, store
 from isac_gym.numerics.tiles import clear
 from isac_gym.phy.layout import Layout
-from isac_gym.phy.receiver.buffers import Buffers, Quality, store_quality
+from isac_gym.phy.receiver.buffers import Buffers, Quality, Window, store_quality
 from isac_gym.phy.receiver.despreading import Despreader, combine, despread
 
 
 @option
-def equalise(equalizer: Any, despreader: Despreader, buffers: Buffers, window: int) -> None:
+def equalise(equalizer: Any, despreader: Despreader, buffers: Buffers, window: Window) -> None:
     """Fill the `estimates` of the sent symbols, and their `quality`, from the earlier buffers.
 
-    `window` numbers the delay window in which the estimator took the channel to lie.
+    The estimator took the channel to lie in `window`.
     """
     raise TypeError(f"{type(equalizer).__name__} has no body of equalise")
 
@@ -39,7 +39,7 @@ def build_one_tap(layout: Layout, windows: NDArray[np.float64]) -> OneTap:
 
 
 @equalise.register(OneTap)
-def _one_tap(equalizer: OneTap, despreader: Despreader, buffers: Buffers, window: int) -> None:
+def _one_tap(equalizer: OneTap, despreader: Despreader, buffers: Buffers, window: Window) -> None:
     match(despreader, buffers)
     mmse(despreader, buffers)
 

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from isac_gym.numerics.jit import inline, option, stage
 from isac_gym.numerics.lanes import lane_sum, load, maximum, multiply_add, pair, power, real, store
 from isac_gym.numerics.tiles import Stack, clear, mix_rows
-from isac_gym.phy.channel import block_gains
-from isac_gym.phy.receiver.buffers import Buffers
-from isac_gym.phy.receiver.priors import LEAST_SPREAD, SPREAD_RATIO, Wiener
+from isac_gym.phy.channel import block_gains, delay_bins
+from isac_gym.phy.receiver.buffers import Buffers, Window
+from isac_gym.phy.receiver.priors import Wiener, spread_index
 from isac_gym.phy.receiver.timing import own_block_share
 from isac_gym.phy.transmitter import PHASES, Transmitter
 from isac_gym.scene import Record, Records
@@ -34,7 +34,7 @@ class Perfect(NamedTuple):
 @option
 def learn_channel(
     estimator: Any, transmitter: Transmitter, rays: Records, known: Record, buffers: Buffers
-) -> int:
+) -> Window:
     """Fill the `response` and the `noise`. Returns the delay window that holds the channel."""
     raise TypeError(f"{type(estimator).__name__} has no body of learn_channel")
 
@@ -42,7 +42,7 @@ def learn_channel(
 @learn_channel.register(Perfect)
 def _told(
     estimator: Perfect, transmitter: Transmitter, rays: Records, known: Record, buffers: Buffers
-) -> int:
+) -> Window:
     window, missed = choose_window(estimator.windows, rays, 0.0)
     true_response(transmitter, rays, buffers.response)
     # Only an equaliser that works in time is confined to the window.
@@ -55,7 +55,7 @@ def _told(
 @learn_channel.register(Wiener)
 def _estimated(
     estimator: Wiener, transmitter: Transmitter, rays: Records, known: Record, buffers: Buffers
-) -> int:
+) -> Window:
     disturbance = known["noise"] + known["ici"]
     window, missed = choose_window(estimator.windows, rays, disturbance / estimator.pilot_energy)
     spread = known["doppler_spread"] * (transmitter.samples + transmitter.cp)
@@ -70,26 +70,43 @@ def _estimated(
 @stage
 def choose_window(
     windows: NDArray[np.float64], rays: Records, noise_per_sample: float
-) -> tuple[int, float]:
+) -> tuple[Window, float]:
     """The window that best trades missed power for noise let in, and the power that it misses."""
-    best, least, missed = 0, math.inf, 0.0
-    for index in range(len(windows)):
-        beyond = 0.0
-        for ray in rays:
-            # A ray just past the window is still caught by its modes, in part.
-            excess = min(max(ray["delay"] / PHASES - windows[index], 0.0), 1.0)
-            beyond += ray["power"] * excess**2
-        cost = beyond + noise_per_sample * windows[index]
-        if cost < least:
-            best, least, missed = index, cost, beyond
-        if beyond == 0:
-            break
+    best, least, missed, earliest = Window(0, 0), math.inf, 0.0, 0
+    for ray in rays:
+        if ray["power"] > 0:
+            earliest = min(earliest, ray["delay"])
+    # It starts early by 0 or by one of the lengths. The widest come first, which prunes the rest.
+    for choice in range(len(windows) - 1, -2, -1):
+        early = math.ceil(windows[choice]) if choice >= 0 else 0
+        before = math.ceil(windows[choice - 1]) if choice > 0 else 0
+        if early and (before == early or before * PHASES >= -earliest):
+            continue
+        ahead = _power_beyond(rays, -1, early)
+        for length in range(len(windows)):
+            floor = ahead + noise_per_sample * windows[length]
+            if floor >= least:
+                break
+            if windows[length] < early:
+                continue
+            behind = _power_beyond(rays, 1, windows[length] - early)
+            if floor + behind < least:
+                best, least, missed = Window(length, early), floor + behind, ahead + behind
     return best, missed
+
+
+@inline
+def _power_beyond(rays: Records, side: int, edge: float) -> float:
+    beyond = 0.0
+    for ray in rays:
+        # A ray just past the window is still caught by its modes, in part.
+        beyond += ray["power"] * min(max(side * ray["delay"] / PHASES - edge, 0.0), 1.0) ** 2
+    return beyond
 
 
 @stage
 def estimate(
-    priors: Wiener, window: int, spread_per_block: float, noise: float, buffers: Buffers
+    priors: Wiener, window: Window, spread_per_block: float, noise: float, buffers: Buffers
 ) -> None:
     """H = R_hp (R_pp + noise I)^-1 y, from the received pilots y, mode by mode.
 
@@ -98,10 +115,9 @@ def estimate(
     bins, response, error, work = buffers.bins, buffers.response, buffers.noise, buffers.scratch
     groups = len(bins)
     orders = len(response) // groups
-    steps = math.log(max(spread_per_block / LEAST_SPREAD, 1.0)) / math.log(SPREAD_RATIO)
-    spread = min(round(steps), len(priors.doppler_eigenvalues) - 1)
+    spread, size = spread_index(spread_per_block), buffers.received.shape[1]
     eigenvalues, doppler_modes = priors.doppler_eigenvalues[spread], priors.doppler_modes[spread]
-    first, end = priors.first_mode[window], priors.first_mode[window + 1]
+    first, end = priors.first_mode[window.length], priors.first_mode[window.length + 1]
     rank = 1
     while (
         first + rank < end
@@ -111,8 +127,10 @@ def estimate(
 
     observed, filtered = work[:groups], work[groups:]
     for group in range(groups):
+        # The priors' windows start at 0, so the pilots are delayed and the estimate advanced again.
+        delay_bins(bins[group], window.early / size, filtered[0])
         for row in range(len(priors.pilot_bins)):
-            store(filtered[0], row, load(bins[group], priors.pilot_bins[row]))
+            store(filtered[0], row, load(filtered[0], priors.pilot_bins[row]))
         mix_rows(priors.delay_analysis[first : first + rank], filtered[0], observed[group])
         store(error[group], 0, pair(1.0, 0.0))
     for tile in range(len(response)):
@@ -144,6 +162,8 @@ def estimate(
             store(error[group], 0, load(error[group], 0) - known)
     for tile in range(len(response)):
         mix_rows(priors.delay_synthesis[:, first : first + rank], filtered[tile], response[tile])
+        if window.early:
+            delay_bins(response[tile], -window.early / size, response[tile])
 
 
 @inline

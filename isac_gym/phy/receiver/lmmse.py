@@ -20,8 +20,9 @@ from isac_gym.numerics.lanes import (
     store,
 )
 from isac_gym.numerics.tiles import Stack, Tile, clear, mix_rows, new_stack
+from isac_gym.phy.channel import delay_bins
 from isac_gym.phy.layout import Layout
-from isac_gym.phy.receiver.buffers import Buffers
+from isac_gym.phy.receiver.buffers import Buffers, Window
 from isac_gym.phy.receiver.despreading import Despreader, combine
 from isac_gym.phy.receiver.equalizer import equalise, mmse
 from isac_gym.phy.receiver.priors import steering
@@ -69,7 +70,7 @@ def _at(series: Stack, group: int, row: int, u: float) -> Lanes:
 
 
 @equalise.register(Lmmse)
-def _lmmse(equalizer: Lmmse, despreader: Despreader, buffers: Buffers, window: int) -> None:
+def _lmmse(equalizer: Lmmse, despreader: Despreader, buffers: Buffers, window: Window) -> None:
     clear(buffers.matched)
     clear(buffers.strength)
     for group in range(len(buffers.bins)):
@@ -79,23 +80,25 @@ def _lmmse(equalizer: Lmmse, despreader: Despreader, buffers: Buffers, window: i
 
 @allocating
 def _match_in_time(
-    equalizer: Lmmse, despreader: Despreader, buffers: Buffers, window: int, group: int
+    equalizer: Lmmse, despreader: Despreader, buffers: Buffers, window: Window, group: int
 ) -> None:
     """Equalise one group of blocks, and restate the result as `equalizer.match` would.
 
     A bin's gain after the solve is taken as the one-tap gain averaged over the block,
     which holds while delay spread times Doppler spread is far below 1.
     """
-    fit = equalizer.tap_fit[equalizer.first_tap[window] : equalizer.first_tap[window + 1]]
+    first, end = equalizer.first_tap[window.length], equalizer.first_tap[window.length + 1]
+    fit = equalizer.tap_fit[first:end]
     response, size = buffers.response, buffers.received.shape[1]
     taps, solution, aligned = new_stack(ORDERS, len(fit)), buffers.scratch[0], buffers.scratch[1]
     for order in range(ORDERS):
-        mix_rows(fit, response[order * len(buffers.bins) + group], taps[order])
+        delay_bins(response[order * len(buffers.bins) + group], window.early / size, aligned)
+        mix_rows(fit, aligned, taps[order])
     variance, noise = real(load(buffers.noise[group], 0)) + _MODEL_ERROR, buffers.scratch[2]
     store(noise, 0, variance)
     solve_banded(taps, buffers.received[group], noise, solution)
     for n in range(size):
-        store(aligned, (n + _MARGIN) % size, load(solution, n))
+        store(aligned, (n + _MARGIN + window.early) % size, load(solution, n))
     spectrum = buffers.scratch[3]
     fft(aligned, spectrum, size, equalizer.twiddles, False)
     matched, strength = buffers.matched[group], buffers.strength[group]

@@ -5,17 +5,21 @@ window and a Laplacian Doppler spectrum, and picks the tabulated window and spre
 With such a separable prior the estimator is diagonal in the eigenvectors of the two axes.
 """
 
+import math
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from isac_gym.numerics.jit import inline
 from isac_gym.numerics.tiles import Stack, pack
 from isac_gym.phy.layout import Layout
 
 #: Tabulated RMS Doppler spreads, in turns a block, are LEAST_SPREAD * SPREAD_RATIO ** i.
 LEAST_SPREAD, SPREAD_RATIO = 1e-4, 2**0.5
-_SPREADS = LEAST_SPREAD * SPREAD_RATIO ** np.arange(28)
+_SPREAD_COUNT = 28
+_SPREADS = LEAST_SPREAD * SPREAD_RATIO ** np.arange(_SPREAD_COUNT)
 _WINDOWS = np.array(
     [0.125, 0.5, 1, 2, 3, 4, 6, 8, 10, 12, 14, 16, 20, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512]
 )
@@ -52,19 +56,31 @@ def delay_windows(layout: Layout, longest: float = np.inf) -> NDArray[np.float64
     return _WINDOWS[longest >= _WINDOWS]
 
 
+def pilot_windows(layout: Layout) -> NDArray[np.float64]:
+    """Spaced pilots cannot tell apart delays beyond the inverse of their spacing."""
+    grid = layout.grid
+    return delay_windows(layout, 0.9 * grid.samples * layout.is_pilot.sum() / grid.occupied)
+
+
+@inline
+def spread_index(spread_per_block: float) -> int:
+    """The number of the nearest tabulated Doppler spread."""
+    steps = math.log(max(spread_per_block / LEAST_SPREAD, 1.0)) / math.log(SPREAD_RATIO)
+    return min(round(steps), _SPREAD_COUNT - 1)
+
+
 def build_wiener(layout: Layout) -> Wiener:
     grid = layout.grid
-    is_pilot = (layout.sources == layout.symbols) & layout.in_band
+    is_pilot = layout.is_pilot
     bins, pilot = layout.frequencies[is_pilot] + grid.occupied // 2, layout.weights[is_pilot]
     energy = float(np.sum(np.abs(np.outer(pilot, layout.pilot_phases)) ** 2))
     if not energy:
         raise ValueError('a frame without pilots needs csi="perfect"')
-    # Spaced pilots cannot tell apart delays beyond the inverse of their spacing.
-    windows = delay_windows(layout, 0.9 * grid.samples * len(bins) / grid.occupied)
+    windows = pilot_windows(layout)
     strengths, powers, analysis, synthesis = zip(
         *(_delay_modes(layout, bins, pilot, window) for window in windows), strict=True
     )
-    eigenvalues, doppler_modes = zip(*(_doppler_modes(layout, s) for s in _SPREADS), strict=True)
+    eigenvalues, modes = doppler_modes(layout)
     return Wiener(
         energy,
         bins,
@@ -74,8 +90,8 @@ def build_wiener(layout: Layout) -> Wiener:
         np.concatenate(powers),
         np.ascontiguousarray(np.concatenate(analysis), np.complex64),
         np.ascontiguousarray(np.hstack(synthesis), np.complex64),
-        np.array(eigenvalues),
-        pack(np.array(doppler_modes)),
+        eigenvalues,
+        pack(modes),
     )
 
 
@@ -97,19 +113,25 @@ def _delay_modes(
     return singular[kept] ** 2, powers, left[:, kept].conj().T, synthesis
 
 
-def _doppler_modes(
-    layout: Layout, spread: float
-) -> tuple[NDArray[np.float64], NDArray[np.complex128]]:
+def doppler_modes(layout: Layout) -> tuple[NDArray[np.float64], NDArray[np.complex128]]:
+    """`Wiener.doppler_eigenvalues`, and `Wiener.doppler_modes` as (spreads, 4, modes, blocks)."""
     grid = layout.grid
-    pilots = np.flatnonzero(layout.pilot_phases)
-    lags = np.arange(grid.blocks) - pilots[:, None]
-    edge = grid.samples / (grid.samples + grid.cp) / 2
+    return _doppler_modes(tuple(layout.pilot_phases), grid.samples / (grid.samples + grid.cp) / 2)
+
+
+@lru_cache(maxsize=16)
+def _doppler_modes(
+    phases: tuple[complex, ...], edge: float
+) -> tuple[NDArray[np.float64], NDArray[np.complex128]]:
+    pilots = np.flatnonzero(phases)
+    lags, spreads = np.arange(len(phases)) - pilots[:, None], _SPREADS[:, None, None]
     early, centre, late = (
-        1 / (1 + 2 * (np.pi * spread * (lags + t)) ** 2) for t in (-edge, 0, edge)
+        1 / (1 + 2 * (np.pi * spreads * (lags + t)) ** 2) for t in (-edge, 0, edge)
     )
-    eigenvalues, vectors = np.linalg.eigh(centre[:, pilots])
-    modes = vectors.T[::-1]
-    analysis = np.zeros(lags.shape, complex)
-    analysis[:, pilots] = modes * layout.pilot_phases[pilots].conj()
+    eigenvalues, vectors = np.linalg.eigh(centre[..., pilots])
+    modes = np.ascontiguousarray(vectors.swapaxes(1, 2)[:, ::-1])
+    analysis = np.zeros(centre.shape, complex)
+    analysis[..., pilots] = modes * np.conj(phases)[pilots]
     shapes = (centre, late - early, 2 * (early + late - 2 * centre))
-    return np.maximum(eigenvalues[::-1], 0), np.array([analysis, *(modes @ s for s in shapes)])
+    stacked = np.stack([analysis, *(modes @ shape for shape in shapes)], axis=1)
+    return np.maximum(eigenvalues[:, ::-1], 0), stacked

@@ -5,10 +5,15 @@ from dataclasses import dataclass, fields
 
 @dataclass(frozen=True, kw_only=True)
 class BuiltIn:
-    """`cp` (samples) and `pilots` (overhead, in blocks a frame) replace the grid's if given."""
+    """`cp` (samples) replaces the grid's if given.
+
+    Either of `pilots` (the overhead, in blocks a frame) and `comb` (whether the pilot takes some
+    bins of every block, or whole blocks) fixes the pilot pattern. Otherwise it follows the cell.
+    """
 
     cp: int | None = None
     pilots: int | None = None
+    comb: bool | None = None
 
     @property
     def name(self) -> str:

@@ -20,4 +20,4 @@ class FMCW(BuiltIn):
         # interpolation does, would ripple the constant envelope.
         time = np.arange(_OVERSAMPLING * grid.samples) / (_OVERSAMPLING * grid.samples) - 0.5
         spectrum = np.fft.fftshift(np.fft.fft(np.exp(1j * np.pi * grid.occupied * time**2)))
-        return Frame(shaping=spectrum[:, None], pilot=spectrum, max_bits_per_symbol=2)
+        return Frame(shaping=spectrum[:, None], max_bits_per_symbol=2)

@@ -25,16 +25,16 @@ class Frame:
     `grid.occupied` rows; up to 4 * `grid.samples` can describe a spectrum's tails.
     """
 
-    #: (rows, M), at most one nonzero a row: the bins that carry each spread symbol.
-    #: By default, one occupied bin each, in order.
-    shaping: Matrix | None = None
+    #: (rows, M), dense or sparse, at most one nonzero a row: the bins that carry each spread
+    #: symbol. By default, one occupied bin each, in order.
+    shaping: Matrix | sparse.sparray | None = None
     #: (M, M) matrices, dense or sparse, whose product is unitary; the first acts first. Their
     #: nonzero entries are counted as operations, so use `dft_factors` for a DFT.
     spreading: Sequence[Matrix | sparse.sparray] = ()
     #: Unitary (blocks, blocks), for a waveform whose symbols span the frame.
     block_spreading: Matrix | None = None
-    #: The pilot's spectrum. By default a chirp across the occupied bins. If it uses only bins that
-    #: carry no data it is sent in every block; otherwise it takes `grid.pilots` whole blocks.
+    #: A pilot spectrum of your own, which fixes the pattern. If it uses only bins that carry no
+    #: data it is sent in every block; otherwise it takes `grid.pilots` whole blocks.
     pilot: Matrix | None = None
     #: The densest constellation that the waveform can carry: 2, 4 or 6.
     max_bits_per_symbol: int = 6
@@ -43,7 +43,8 @@ class Frame:
 class Waveform(Protocol):
     """Any object of this shape can be listed in `Config(waveforms=...)`.
 
-    It may also have attributes `cp` and `pilots`, which replace the grid's unless they are None.
+    It may also have the attributes `cp`, `pilots` and `comb` of a built-in waveform. To make room
+    for a comb, `frame` is also called with fewer `grid.occupied` bins, and may refuse by raising.
     """
 
     @property

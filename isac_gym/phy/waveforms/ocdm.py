@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
+from scipy.sparse import diags_array
 
 from isac_gym.config import Grid
 from isac_gym.phy.waveforms.built_in import BuiltIn
@@ -14,4 +14,6 @@ class OCDM(BuiltIn):
     """s = F^H C F x (eq. 17): each symbol rides a chirp across the occupied band."""
 
     def frame(self, grid: Grid) -> Frame:
-        return Frame(shaping=np.diag(chirp(grid.occupied)), spreading=dft_factors(grid.occupied))
+        return Frame(
+            shaping=diags_array(chirp(grid.occupied)), spreading=dft_factors(grid.occupied)
+        )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import coo_array
 
 from isac_gym.checks import check_number
 from isac_gym.config import Grid
@@ -23,6 +24,6 @@ class SC(BuiltIn):
         # Centred between two bins, as the occupied band is.
         offset = np.abs(rows - (grid.occupied - 1) / 2) / symbols
         into_edge = np.clip((offset - 0.5) / max(rolloff, 1e-9) + 0.5, 0, 1)
-        shaping = np.zeros((grid.occupied, symbols))
-        shaping[rows, (rows - grid.occupied // 2) % symbols] = np.cos(np.pi / 2 * into_edge)
+        places = rows, (rows - grid.occupied // 2) % symbols
+        shaping = coo_array((np.cos(np.pi / 2 * into_edge), places), (grid.occupied, symbols))
         return Frame(shaping=shaping, spreading=dft_factors(symbols))
