@@ -9,37 +9,48 @@ import numpy as np
 
 from isac_gym import Calibration
 from isac_gym.evaluation.statistics import regret
+from isac_gym.metrics import METRICS
 from isac_gym.simulation import episode_seeds, record_scenarios, sample_scenarios
 
 #: The calibration and epsilon were set on these, which serve nothing else.
 CALIBRATION_SEED, NOISE_SEED = 990001, 990002
 
 
-def row(name, recording):
-    utilities = recording.objectives[:, 0].sum(axis=-1)
-    count, waveforms = utilities.shape
-    shares = np.bincount(utilities.argmax(axis=1), minlength=waveforms) / count
-    fixed = min(
-        regret(recording.objectives[:, 0], np.full(count, action)).mean()
-        for action in range(waveforms)
-    )
-    print(f"| {name} | " + " | ".join(f"{100 * value:.1f}" for value in (*shares, fixed)) + " |")
+def figures(recording):
+    """The share of cells that each waveform wins, the best fixed regret and the oracle's outage."""
+    objectives = recording.objectives[:, 0]
+    best, (count, waveforms, _) = objectives.sum(axis=-1).argmax(axis=1), objectives.shape
+    fixed = min(regret(objectives, np.full(count, action)).mean() for action in range(waveforms))
+    outage = recording.metrics[np.arange(count), 0, best, METRICS.index("outage")].mean()
+    return 100 * np.array([*np.bincount(best, minlength=waveforms) / count, fixed, outage])
+
+
+def row(name, *recordings):
+    """Each figure, or its range over several recordings."""
+    columns = np.transpose([figures(recording) for recording in recordings])
+    ends = (dict.fromkeys(f"{end:.1f}" for end in (min(each), max(each))) for each in columns)
+    print(f"| {name} | " + " | ".join(" to ".join(each) for each in ends) + " |")
+
+
+def reweighted(recording):
+    for field in fields(Calibration):
+        term = getattr(recording.config.calibration, field.name)
+        for factor in (0.75, 1.25):
+            changed = {field.name: term._replace(weight=factor * term.weight)}
+            yield recording.rescored(calibration=changed)
 
 
 def main():
     seeds = episode_seeds(0, 2000)
     recording = record_scenarios(sample_scenarios(seeds), seeds)
     names = recording.config.waveform_names
-    print(f"| Best in, % | {' | '.join(names)} | Best fixed regret |\n" + "|---" * 7 + "|")
+    print(f"| | {' | '.join(names).upper()} | Regret | Oracle's outage |\n" + "|---" * 8 + "|")
     row("Default", recording)
-    for field in fields(Calibration):
-        term = getattr(recording.config.calibration, field.name)
-        for factor in (0.75, 1.25):
-            changed = {field.name: term._replace(weight=factor * term.weight)}
-            row(f"`{field.name}` x {factor}", recording.rescored(calibration=changed))
-    for name, speed_mps in (("3 m/s", 3), ("60 m/s", 60)):
+    row("One weight changed", *reweighted(recording))
+    for speed_mps in (3, 60):
         z = [0.05, 0.9, 0.05, 15, 50e-9, 50 * speed_mps, 10e6, speed_mps]
-        row(f"90% communication, 10 MHz, {name}", record_scenarios([z] * 200, seeds[:200]))
+        cells = record_scenarios([z] * 200, seeds[:200])
+        row(f"200 cells of 90% communication, 10 MHz, {speed_mps} m/s", cells)
 
     scenarios, repeats = sample_scenarios(episode_seeds(CALIBRATION_SEED, 60)), 8
     again = record_scenarios(

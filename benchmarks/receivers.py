@@ -12,14 +12,16 @@ from isac_gym.experiments.datasets import scenario_dataset
 from isac_gym.metrics import METRICS
 
 SEED = 31_415
-#: Each keeps the default's share of pilots.
+#: Each keeps the default's least share of pilots.
 LONG, SHORT = {"blocks": 56, "pilots": 8}, {"blocks": 7, "pilots": 1}
 RECEIVERS = {
     "Default: one-tap, pilots, matched": {},
     "LMMSE": {"equalizer": "lmmse"},
     "Perfect CSI": {"csi": "perfect"},
     "LMMSE, perfect CSI": {"equalizer": "lmmse", "csi": "perfect"},
-    "OFDM with OTFS's pilot": {"waveforms": ("ofdm(comb=true)", *Config.waveforms[1:])},
+    "Pilots fixed: a comb for OTFS, two blocks for the rest": {
+        "waveforms": tuple(f"{name}(pilots=2)" for name in Config.waveforms)
+    },
     "Reciprocal radar": {"radar_receiver": "reciprocal"},
     "Clutter cancelled": {"cancel_clutter": True},
     "7 blocks": {"grid": SHORT},
