@@ -17,7 +17,10 @@ def require_same_waveforms(chooser: object, known: Sequence[str], config: Config
 
 
 def warn_of_other_settings(chooser: object, trained: Mapping[str, Any], config: Config) -> None:
-    """Name each setting of `config` that differs from `trained`, a result of `config_to_dict`."""
-    here = config_to_dict(config)
+    """Name each setting of `config` that differs from `trained`, a result of `config_to_dict`.
+
+    A setting that did not exist when it was trained counts as its default.
+    """
+    here, trained = config_to_dict(config), {**config_to_dict(Config()), **trained}
     if changed := [key for key in sorted({*here, *trained}) if here.get(key) != trained.get(key)]:
         warnings.warn(f"{chooser} was trained with other {', '.join(changed)}", stacklevel=3)
