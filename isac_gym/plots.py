@@ -202,7 +202,7 @@ def tradeoff(
         )
     return draw_lines(
         dict(zip(config.waveform_names, np.mean(points, axis=0).swapaxes(1, 2), strict=True)),
-        "o",
+        marked=True,
         title=f"Sensing share from {shares[0]:g} to {shares[-1]:g}",
         xlabel="Detection probability",
         ylabel="Spectral efficiency (bit/s/Hz)",
@@ -229,7 +229,7 @@ def ber(
         )
         lines[name] = snrs_db[rates > 0], rates[rates > 0]
     title = f"{modulation.upper()}, {as_channel(channel).profile}"
-    return draw_lines(lines, "o", title=title, xlabel="SNR (dB)", ylabel="BER", yscale="log")
+    return draw_lines(lines, True, title=title, xlabel="SNR (dB)", ylabel="BER", yscale="log")
 
 
 def _settings(config: ConfigLike, default: Config | None = None, **arguments: Any) -> Config:

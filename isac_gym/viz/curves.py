@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from isac_gym.viz.style import new_figure
+from isac_gym.viz.style import line_style, new_figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +71,8 @@ def _draw(axes: Axes, panel: Panel) -> None:
         label = curve.label + (
             "" if curve.relation == "equals" else f" ({curve.relation} the line)"
         )
-        axes.errorbar(
-            x, curve.measured, curve.tolerance, fmt="o", ms=3, capsize=2, color=colour, label=label
-        )
+        points = line_style(index) | {"linestyle": "", "color": colour, "label": label}
+        axes.errorbar(x, curve.measured, curve.tolerance, capsize=2, **points)
         axes.plot(x[curve.missed], curve.measured[curve.missed], "x", color="red", ms=11, mew=2)
     if cases:
         axes.set_xticks(range(len(cases)), cases, fontsize=8)

@@ -14,6 +14,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from isac_gym.metrics import OBJECTIVES
 from isac_gym.viz.style import (
     FAMILY_COLOURS,
+    FAMILY_MARKERS,
     LEGEND,
     agent_label,
     family_legend,
@@ -43,7 +44,9 @@ def draw_ranking(axes: Axes, summary: pd.DataFrame, measure: str = "regret") -> 
     """A point and an interval for each agent."""
     rows, colours = np.arange(len(summary)), summary.family.map(FAMILY_COLOURS).tolist()
     axes.hlines(rows, summary[f"{measure}_low"], summary[f"{measure}_high"], colours, linewidth=2)
-    axes.scatter(summary[measure], rows, c=colours, zorder=3)
+    for family in summary.family.unique():
+        own, shape = (summary.family == family).to_numpy(), FAMILY_MARKERS[family]
+        axes.plot(summary[measure][own], rows[own], shape, color=FAMILY_COLOURS[family])
     axes.set_yticks(rows, map(agent_label, summary.agent), fontsize="small")
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.grid(alpha=0.25)
@@ -66,17 +69,17 @@ def shift(summary: pd.DataFrame) -> Figure:
 
 
 def trade_off(summary: pd.DataFrame) -> Figure:
-    """Each pair of objectives. A family has a colour, and each of its agents a shape."""
+    """Each pair of objectives. A family has a colour, and each agent a shape."""
     figure = new_figure(9, 3.5 + 0.2 * -(-len(summary) // _LEGEND_COLUMNS))
     for axes, (across, up) in zip(figure.subplots(1, 3), combinations(OBJECTIVES, 2), strict=True):
-        drawn = {}
+        drawn, shapes = {}, cycle("os^vDP<>X*hp")
         for family, members in summary.groupby("family"):
             colour = FAMILY_COLOURS[family]
             style: dict[str, Any] = {"c": colour, "alpha": 0.8}
             if family == "fixed":
                 style = {"c": "none", "edgecolors": "0.3"}
-            shapes, order = ("+x1", 3) if family == "oracle" else ("os^vDP<>X*hp", 2)
-            for (agent, rows), shape in zip(members.groupby("agent"), cycle(shapes)):
+            own, order = (cycle("+x1"), 3) if family == "oracle" else (shapes, 2)
+            for (agent, rows), shape in zip(members.groupby("agent"), own, strict=False):
                 drawn[agent] = axes.scatter(
                     rows[across], rows[up], marker=shape, zorder=order, **style
                 )

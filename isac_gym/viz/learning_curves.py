@@ -11,7 +11,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from isac_gym.viz.leaderboard import draw_ranking, height_for, regret_axis
-from isac_gym.viz.style import FAMILY_COLOURS, LEGEND, agent_label, family_legend, new_figure
+from isac_gym.viz.style import (
+    FAMILY_COLOURS,
+    LEGEND,
+    agent_label,
+    family_legend,
+    line_style,
+    new_figure,
+)
 
 
 def headline(summary: pd.DataFrame, curves: pd.DataFrame, references: Sequence[str]) -> Figure:
@@ -68,16 +75,16 @@ def _draw_curves(
     axes: Axes, curves: pd.DataFrame, colours: dict[str, Any], references: Sequence[str]
 ) -> dict[str, Line2D]:
     lines = {}
-    for agent, colour in colours.items():
+    for index, (agent, colour) in enumerate(colours.items()):
         rows = curves[curves.agent == agent]
-        (lines[agent],) = axes.plot(rows.budget, rows.regret, "o-", color=colour, markersize=4)
+        (lines[agent],) = axes.plot(rows.budget, rows.regret, color=colour, **line_style(index))
     for agent, dashes in zip(references, cycle(("--", ":", "-."))):
         rows = curves[curves.agent == agent]
         style: dict[str, Any] = {"color": "0.35", "linestyle": dashes}
         if len(rows) == 1:  # A lone point would show no dashes to tell it by.
             lines[agent] = axes.axhline(rows.regret.item(), **style)
         else:
-            (lines[agent],) = axes.plot(rows.budget, rows.regret, marker=".", markersize=4, **style)
+            (lines[agent],) = axes.plot(rows.budget, rows.regret, **style)
     budgets = curves.budget.unique()
     axes.set(xscale="log", xlabel="simulator calls")
     axes.set_xticks(budgets, [f"{budget:,}" for budget in budgets], fontsize="small")

@@ -7,21 +7,24 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from isac_gym.viz.style import new_figure, waveform_colours, waveform_label
+from isac_gym.viz.style import line_style, new_figure, waveform_colours, waveform_label
 
 _DYNAMIC_RANGE_DB = 50
 
 
 def draw_lines(
-    lines: Mapping[str, tuple[NDArray[Any], NDArray[Any]]], marker: str = "", **axis: Any
+    lines: Mapping[str, tuple[NDArray[Any], NDArray[Any]]], marked: bool = False, **axis: Any
 ) -> Figure:
     """An (x, y) line for each waveform. `axis` holds the title, labels, scales and limits."""
     figure = new_figure(6.4, 4.2)
     axes = figure.add_subplot(**axis)
-    for (name, (x, y)), colour in zip(lines.items(), waveform_colours(list(lines)), strict=True):
-        axes.plot(x, y, marker=marker, markersize=4, color=colour, label=waveform_label(name))
+    colours = waveform_colours(list(lines))
+    for index, (name, (x, y)) in enumerate(lines.items()):
+        # A dense line has a few markers, staggered so that lines which coincide all show.
+        style = line_style(index) | {"markevery": None if marked else (0.02 * index, 0.15)}
+        axes.plot(x, y, color=colours[index], label=waveform_label(name), **style)
     axes.grid(alpha=0.25)
-    axes.legend()
+    axes.legend(handlelength=3.2)
     return figure
 
 

@@ -1,15 +1,18 @@
-"""One self-contained HTML page of text, tables and figures."""
+"""One self-contained HTML page of text, tables and figures, and each figure as files."""
 
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
-from io import BytesIO
+from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from isac_gym.files import StrPath, write_text
+from isac_gym.files import StrPath, atomic_path, write_text
+from isac_gym.viz.tables import slug
+
+FIGURE_FORMATS = ("png", "pdf")
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,8 @@ class Section:
     """A heading and what follows it, in order.
 
     A string is a paragraph. A table shows its columns and not its index, with floats to four
-    significant digits. A figure's label (`figure.set_label`) is its alternative text.
+    significant digits. A figure's label (`figure.set_label`) is its alternative text, and its
+    `gid`, or else the section's title, names its files.
     """
 
     title: str
@@ -32,18 +36,29 @@ class Section:
 
 
 def write_report(path: StrPath, title: str, sections: Sequence[Section]) -> None:
-    """Write the page atomically, replacing any at `path`. All text is escaped."""
+    """Write each figure to figures/ beside `path`, and then the page. All text is escaped."""
+    images = {}
+    for section in sections:
+        figures = [block for block in section.blocks if isinstance(block, Figure)]
+        for number, figure in enumerate(figures, 1):
+            name = figure.get_gid() or slug(section.title) + f"-{number}" * (number > 1)
+            images[figure] = save_figure(figure, Path(path).parent / "figures" / name)
     pages = Environment(
         loader=PackageLoader("isac_gym.viz"), autoescape=True, undefined=StrictUndefined
     )
-    pages.filters["png"] = _base64_png
+    pages.filters["png"] = lambda figure: b64encode(images[figure].read_bytes()).decode()
     pages.tests["table"] = lambda block: isinstance(block, pd.DataFrame)
     pages.tests["figure"] = lambda block: isinstance(block, Figure)
     page = pages.get_template("report.html").render(title=title, sections=sections)
     write_text(path, page, overwrite=True)
 
 
-def _base64_png(figure: Figure) -> str:
-    image = BytesIO()
-    figure.savefig(image, format="png")
-    return b64encode(image.getvalue()).decode()
+def save_figure(figure: Figure, stem: Path) -> Path:
+    """Write it in each of `FIGURE_FORMATS`, and return the path of the PNG."""
+    for suffix in FIGURE_FORMATS:
+        # Without a date, the same figure is the same file.
+        undated = {"CreationDate": None} if suffix == "pdf" else None
+        with atomic_path(f"{stem}.{suffix}", overwrite=True) as draft:
+            figure.savefig(draft, metadata=undated)
+        figure.set_layout_engine("none")  # Laying out is most of the cost, and once is enough.
+    return Path(f"{stem}.png")

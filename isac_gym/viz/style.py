@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import Any
 
-from matplotlib import colormaps
+from matplotlib import colormaps, rc_context
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure, FigureBase
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from isac_gym.config.config import BUILT_IN_WAVEFORMS
@@ -26,10 +27,14 @@ FAMILY_COLOURS = {
     "fixed": "#8c8c8c",
     "oracle": "#000000",
 }
+_MARKERS = "os^DvX<P>*hp"
+_DASHES = ("-", (0, (5, 2)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (2.5, 1.5)), (0, (9, 2)))
+FAMILY_MARKERS = dict(zip(FAMILY_COLOURS, _MARKERS, strict=False))
 LEGEND: dict[str, Any] = {
     "frameon": False,
     "fontsize": "small",
     "columnspacing": 1,
+    "handlelength": 2.6,
     "handletextpad": 0.5,
 }
 
@@ -60,14 +65,28 @@ def waveform_legend(figure: Figure, names: Sequence[str]) -> None:
     figure.legend(handles, labels, loc="outside lower center", ncols=6, frameon=False)
 
 
+def line_style(index: int) -> dict[str, Any]:
+    """The dashes and marker of a plot's line, which tell it from the others in greyscale."""
+    # The dashes slip by one at each round of the markers, so that no pair comes back soon.
+    dashes = _DASHES[(index + index // len(_MARKERS)) % len(_DASHES)]
+    return {"linestyle": dashes, "marker": _MARKERS[index % len(_MARKERS)], "markersize": 4}
+
+
+class _PaperFigure(Figure):
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        """Embed TrueType fonts. Publishers refuse the Type 3 fonts that are the default."""
+        with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            super().savefig(*arguments, **options)
+
+
 def new_figure(width_in: float, height_in: float) -> Figure:
-    return Figure(figsize=(width_in, height_in), dpi=130, layout="constrained")
+    return _PaperFigure(figsize=(width_in, height_in), dpi=130, layout="constrained")
 
 
 def family_legend(figure: FigureBase, families: Iterable[str]) -> None:
     present = set(families)
     names = [family for family in FAMILY_COLOURS if family in present]
-    handles = [Patch(color=FAMILY_COLOURS[family]) for family in names]
+    handles = [Line2D([], [], ls="", c=FAMILY_COLOURS[n], marker=FAMILY_MARKERS[n]) for n in names]
     figure.legend(handles, names, loc="outside lower center", ncols=3, **LEGEND)
 
 

@@ -12,16 +12,17 @@ from isac_gym.experiments.comparison.plan import Plan
 from isac_gym.experiments.comparison.results import Results, tabulate
 from isac_gym.experiments.comparison.schedule import run_all
 from isac_gym.experiments.comparison.splits import sampled_splits, trace_parts, trace_splits
-from isac_gym.files import RUN_FILE, StrPath, atomic_path, write_csv, write_text
+from isac_gym.files import RUN_FILE, StrPath, atomic_path, write_csv
 from isac_gym.jobs.outputs import claim_directory
 from isac_gym.jobs.provenance import run_record
 from isac_gym.viz.report import write_report
+from isac_gym.viz.tables import TABLE_FILES, write_tables
 
 DEFAULT_OUT = "results/compare"
 #: Written last, so a directory that has it holds a finished comparison.
 REPORT = "report.html"
 _RESULTS = (
-    *(REPORT, "tables.md", "tables.tex", "headline.png"),
+    *(REPORT, *TABLE_FILES, "headline.png"),
     *(f"{table}.csv" for table in Results.__annotations__),
 )
 
@@ -65,7 +66,7 @@ def compare(
         splits = trace_splits(plan, parts, **where) if parts else sampled_splits(plan, **where)
         runs, failures = run_all(plan, splits, output.ledger, workers, scheduler)
         results = tabulate(runs, splits, plan.budgets)
-        output.ledger.remove(*_RESULTS, "tensorboard/*")
+        output.ledger.remove(*_RESULTS, "tensorboard/*", "figures/*")
         _write_tables(out, results)
         sections = report.sections(plan, splits, runs, results, failures, record)
         write_report(out / REPORT, "Comparison of waveform selection policies", sections)
@@ -75,9 +76,7 @@ def compare(
 def _write_tables(out: Path, results: Results) -> None:
     for name, table in vars(results).items():
         write_csv(table, out / f"{name}.csv", overwrite=True)
-    texts = tables.exported(results)
-    write_text(out / "tables.md", tables.markdown(texts), overwrite=True)
-    write_text(out / "tables.tex", tables.latex(texts), overwrite=True)
+    write_tables(out, "compare", tables.exported(results))
     write_event_logs(out / "tensorboard", results.curves_per_seed)
     with atomic_path(out / "headline.png", overwrite=True) as draft:
         report.headline(results).savefig(draft)

@@ -49,7 +49,7 @@ def sections(
             [
                 "How far regret is below each reference's, in percentage points, paired by seed "
                 "and episode. A difference is clear where this interval excludes zero, even if "
-                "the leaderboard's intervals overlap.",
+                "the leaderboard's intervals overlap. Otherwise it is a tie.",
                 tables.gains(results),
             ],
         ),
@@ -84,6 +84,9 @@ def _settings(plan: Plan, record: str) -> Section:
 def _leaderboard(plan: Plan, splits: Splits, results: Results) -> Section:
     families = tables.families_of(results)
     best = results.summary.set_index("agent").loc[leader(families)]
+    lead = f"{best.name} has the lowest regret: it loses"
+    if tied := tables.tied_with(results, best.name):
+        lead = f"{best.name} ties with {', '.join(tied)} for the lowest regret. It loses"
     episodes, steps = splits.held_out.observations.shape[:2]
     optimum = "which takes the best waveform at every step, knowing the fading and noise"
     if plan.switch_cost is not None:
@@ -103,8 +106,7 @@ def _leaderboard(plan: Plan, splits: Splits, results: Results) -> Section:
     return Section(
         "Leaderboard",
         [
-            f"{best.name} has the lowest regret: "
-            f"it loses {best.regret:.2%} of the oracle's utility.",
+            f"{lead} {best.regret:.2%} of the oracle's utility.",
             headline(results),
             f"Each agent was trained with {plan.seeds} seed{'s' * (plan.seeds > 1)} and at most "
             f"{plan.steps:,} simulator calls: a step costs one, and a supervised label "

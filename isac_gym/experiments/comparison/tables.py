@@ -1,21 +1,10 @@
 """The results as tables of text, for the report, the terminal, Markdown and LaTeX."""
 
-import re
-
 import pandas as pd
 
 from isac_gym.experiments.comparison.results import Results, leader, main_references
 from isac_gym.metrics import OBJECTIVES
 
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    **{character: "\\" + character for character in "&%$#_{}"},
-}
 _MISSING = "n/a"
 
 
@@ -59,8 +48,20 @@ def gains(results: Results) -> pd.DataFrame:
     for reference in dict.fromkeys([*main_references(families), leader(families)]):
         rows = final[final.reference == reference].reset_index(drop=True)
         cells = _with_interval(rows, "regret_drop", "{:+.2f}")
+        cells = cells.where(~_is_tie(rows), cells + " tie")
         table[f"Below {reference}"] = cells.where(rows.agent != reference, "")
     return table
+
+
+def tied_with(results: Results, reference: str) -> list[str]:
+    """The other agents whose regret, with the whole budget, cannot be told from this one's."""
+    rows = results.differences.query("budget == budget.max() and reference == @reference")
+    rivals = rows.agent[_is_tie(rows) & (rows.agent != reference)]
+    return [agent for agent in rivals if families_of(results)[agent] != "oracle"]
+
+
+def _is_tie(differences: pd.DataFrame) -> pd.Series:
+    return (differences.regret_drop_low <= 0) & (differences.regret_drop_high >= 0)
 
 
 def regret_by_budget(results: Results) -> pd.DataFrame:
@@ -114,38 +115,6 @@ def terminal(results: Results) -> str:
         width, align = max(map(len, (header, *cells))), "<" if position < 2 else ">"
         padded.append([f"{cell:{align}{width}}" for cell in (header, *cells)])
     return "\n".join(map("  ".join, zip(*padded, strict=True)))
-
-
-def markdown(tables: dict[str, pd.DataFrame]) -> str:
-    def line(cells: list[str]) -> str:
-        # A bracket is escaped only where it would make a link, so that intervals stay legible.
-        escaped = (re.sub(r"[\\`*_<>|&$~!@]|\](?=[(\[:])", r"\\\g<0>", cell) for cell in cells)
-        return f"| {' | '.join(escaped)} |\n"
-
-    return "\n".join(
-        f"### {caption}\n\n{line(list(table))}|---{'|--:' * (table.shape[1] - 1)}|\n"
-        + "".join(map(line, table.to_numpy().tolist()))
-        for caption, table in tables.items()
-    )
-
-
-def latex(tables: dict[str, pd.DataFrame]) -> str:
-    def line(cells: list[str]) -> str:
-        # The braces keep a leading [ or * from being read as an argument of the line before.
-        text = " & ".join(map(_latex_text, cells))
-        return f"{{}}{text} \\\\\n"
-
-    return "% Needs \\usepackage{booktabs}.\n" + "\n".join(
-        f"\\begin{{table*}}\n\\centering\\footnotesize\n\\caption{{{_latex_text(caption)}}}\n"
-        f"\\begin{{tabular}}{{l{'r' * (table.shape[1] - 1)}}}\n\\toprule\n{line(list(table))}"
-        f"\\midrule\n{''.join(map(line, table.to_numpy().tolist()))}"
-        "\\bottomrule\n\\end{tabular}\n\\end{table*}\n"
-        for caption, table in tables.items()
-    )
-
-
-def _latex_text(text: str) -> str:
-    return text.translate(str.maketrans(_LATEX))
 
 
 def _text(values: pd.Series, form: str) -> pd.Series:

@@ -17,14 +17,15 @@ from isac_gym.experiments.reproduction.tables import (
     optimistic_ceiling,
     table_one,
 )
-from isac_gym.files import RUN_FILE, atomic_path, write_csv
-from isac_gym.viz.report import Preformatted, Section, write_report
+from isac_gym.files import RUN_FILE, write_csv
+from isac_gym.viz.report import FIGURE_FORMATS, Preformatted, Section, write_report
+from isac_gym.viz.tables import TABLE_FILES, write_tables
 
-_FIGURE_FORMATS = ("png", "pdf")
 RESULTS = (
     "report.html",
     *(f"{name}.csv" for name in ("table1", "epsilon", "claims", "regimes")),
-    *(f"figures/{name}.{suffix}" for name in FIGURE_NAMES for suffix in _FIGURE_FORMATS),
+    *(f"figures/{name}.{suffix}" for name in FIGURE_NAMES for suffix in FIGURE_FORMATS),
+    *TABLE_FILES,
 )
 DIFFERENT_DATA = (
     "The paper's figures and ours rest on different data. The paper publishes no code, ranges, "
@@ -43,14 +44,12 @@ def write_results(out: Path, study: Study, regimes: Mapping[str, Regime]) -> pd.
     for name, frame in {**frames, "regimes": summaries.reset_index()}.items():
         # Rounded, so that the order of a sum puts no share just above 1.
         write_csv(frame.round(12), out / f"{name}.csv", overwrite=True)
+    texts = {"Table I": beside_the_paper(table), "95% intervals": _intervals(table)}
+    write_tables(out, "reproduce", texts)
 
     figures, maps = dataset_figures(study, sweep), map_figures(study, regimes)
     for name, figure in {**figures, **maps}.items():
-        for suffix in _FIGURE_FORMATS:
-            with atomic_path(out / "figures" / f"{name}.{suffix}", overwrite=True) as draft:
-                figure.savefig(draft)
-            # Laying out is most of the cost of drawing, and once is enough.
-            figure.set_layout_engine("none")
+        figure.set_gid(name)
 
     epsilon_figure = figures.pop("epsilon")
     verdicts = [

@@ -102,6 +102,17 @@ def test_differences_are_paired(mixed):
     assert not itself[["regret_drop_low", "regret_drop_high"]].to_numpy().any()
 
 
+def test_a_tie_is_called_a_tie(mixed):
+    rows = (mixed[0] / "tables.md").read_text().split("###")[2].splitlines()
+    cells = [cell.strip() for row in rows[4:] for cell in row.split(" | ")[1:]]
+    ends = {cell: re.findall(r"[-+][\d.]+", cell)[1:] for cell in cells if "[" in cell}
+    spans_zero = {cell for cell, (low, high) in ends.items() if float(low) < 0 < float(high)}
+    clear = {cell for cell, (low, high) in ends.items() if float(low) * float(high) > 0}
+    assert spans_zero
+    assert all("tie" in cell for cell in spans_zero)
+    assert not any("tie" in cell for cell in clear)
+
+
 def test_every_family_logs_the_same_tags_and_the_curves(mixed):
     logs = {
         path.parent.name: EventAccumulator(str(path)).Reload()
