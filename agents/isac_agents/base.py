@@ -1,6 +1,7 @@
 """What every shipped agent shares: the training loop, `predict`, saving and loading."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -63,6 +64,11 @@ class Learner(ABC):
         # A child stream: the environment is seeded with `seed` itself.
         self._rng = np.random.default_rng(self.seed).spawn(1)[0]
         self._build()
+
+    @classmethod
+    def check_options(cls, options: Mapping[str, Any]) -> None:
+        """Refuse an unknown or out-of-range option."""
+        resolve_options(cls.name, False, options)
 
     @abstractmethod
     def _build(self) -> None:

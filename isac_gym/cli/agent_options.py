@@ -11,7 +11,9 @@ from isac_gym.cli.shell import TYPED_WORDS
 from isac_gym.envs.switching import DEFAULT_SWITCH_COST
 
 BASE_ENV, SWITCHING_ENV = "ISACWaveform-v0", "ISACWaveformSwitching-v0"
-AGENT_FORMS = "an entry point such as linucb, module:Class or file.py:Class"
+AGENT_FORMS = (
+    "an entry point, module:Class or file.py:Class, with any options, as in 'linucb(alpha=0.1)'"
+)
 
 EnvId = Annotated[
     str | None,
@@ -25,11 +27,19 @@ SwitchCost = Annotated[
         f"Default: {DEFAULT_SWITCH_COST}.",
     ),
 ]
+Constraints = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--constrain",
+        metavar="LIMIT",
+        help="A limit on each step, such as 'outage<=0.05'. It may be repeated.",
+    ),
+]
 
 
 def refuse_code_from_a_file(ctx: typer.Context, **agents: list[str] | None) -> None:
     """A saved run may name installed entry points only. The keys are the command's parameters."""
-    from isac_gym.evaluation.agent_sources import registered_agents
+    from isac_gym.evaluation.agent_sources import registered_agents, split_agent
 
     registered, code, words = registered_agents(), [], []
     for parameter, names in agents.items():
@@ -39,7 +49,8 @@ def refuse_code_from_a_file(ctx: typer.Context, **agents: list[str] | None) -> N
             # Such a name could pass for an option, or hide a part of the command on a terminal.
             if name.startswith("-") or not name.isprintable():
                 raise ValueError(f"{ctx.params['config']}: {name!r} is not the name of an agent")
-        if unknown := [name for name in names if ":" in name and name not in registered]:
+        classes = (split_agent(name)[0] for name in names)
+        if unknown := [name for name in classes if ":" in name and name not in registered]:
             code += unknown
             flag = next(each.opts[0] for each in ctx.command.params if each.name == parameter)
             words += [flag, *names] if flag.startswith("-") else names

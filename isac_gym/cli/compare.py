@@ -8,6 +8,7 @@ from typer.core import TyperCommand
 
 from isac_gym.cli.agent_options import (
     AGENT_FORMS,
+    Constraints,
     EnvId,
     SwitchCost,
     refuse_code_from_a_file,
@@ -60,6 +61,8 @@ def compare(
     ] = None,
     env: EnvId = None,
     switch_cost: SwitchCost = None,
+    constraints: Constraints = None,
+    wrappers: Annotated[list[str] | None, typer.Option(hidden=True)] = None,
     base_agents: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME...", help="Candidates for the switching env's baselines."),
@@ -88,6 +91,8 @@ def compare(
     from isac_gym.experiments.comparison import main, tables
     from isac_gym.experiments.comparison.plan import FULL, Plan
 
+    if wrappers:  # From the run.toml of a `Plan`.
+        raise ValueError("wrappers are code, given from Python; only this run's script repeats it")
     refuse_code_from_a_file(ctx, agents=agents, base_agents=base_agents)
     given = {"steps": steps, "seeds": seeds, "episodes": episodes}
     sizes: dict[str, Any] = {name: size for name, size in given.items() if size is not None}
@@ -102,6 +107,7 @@ def compare(
         base_agents=base_agents or (),
         trace=trace,
         constants=constants or (),
+        constraints=constraints or (),
         curves=curves,
         time_limit=time_limit,
         **sizes,

@@ -7,6 +7,7 @@ import typer
 
 from isac_gym.cli.agent_options import (
     AGENT_FORMS,
+    Constraints,
     EnvId,
     SwitchCost,
     refuse_code_from_a_file,
@@ -26,6 +27,7 @@ def train(
     episodes: Annotated[int, typer.Option(metavar="N", help="Held-out episodes.")] = 20,
     env: EnvId = None,
     switch_cost: SwitchCost = None,
+    constraints: Constraints = None,
     config: ConfigFile = None,
     preset: Preset = None,
     seed: Seed = 0,
@@ -35,17 +37,19 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train one agent on the live simulator, save it, and score it on held-out episodes."""
-    from isac_gym.evaluation.agent_sources import AgentFailed, file_name, find_agent
+    from isac_gym.evaluation.agent_sources import AgentFailed, file_name, find_agent, split_agent
     from isac_gym.experiments.train import train_and_save
 
     refuse_code_from_a_file(ctx, agent=[agent])
     out = out or Path("results", file_name(find_agent(agent).name))
     settings, cost = resolve_config(config, preset), switch_cost_of(env, switch_cost)
     try:
-        scores = train_and_save(agent, out, settings, seed, steps, episodes, cost, overwrite)
+        scores = train_and_save(
+            agent, out, settings, seed, steps, episodes, cost, overwrite, constraints or ()
+        )
     except AgentFailed as failure:
         typer.echo(failure, err=True)
         raise typer.Exit(1) from None
     typer.echo(scores.to_string(float_format="{:.4f}".format))
-    own_class = f", agent={agent!r}" if ":" in agent else ""
+    own_class = f", agent={agent!r}" if ":" in split_agent(agent)[0] else ""
     typer.echo(f"\nSaved to {out}. Reload it with isac_gym.load_agent({str(out)!r}{own_class})")

@@ -1,12 +1,13 @@
 """Finding an agent's class from its name: an entry point, `module:Class` or `file.py:Class`."""
 
 import hashlib
+import inspect
 import re
 import sys
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
@@ -18,6 +19,7 @@ from types import ModuleType
 from typing import Any
 
 from isac_gym.checks import check_choice
+from isac_gym.config.options import split_options
 from isac_gym.digests import digest, source_digest
 from isac_gym.evaluation.metering import BudgetSpent
 from isac_gym.jobs.inputs import is_users_file
@@ -26,6 +28,8 @@ from isac_gym.jobs.pickling import dumps
 from isac_gym.policy import ENTRY_POINT_GROUP
 
 _DISTRIBUTION = "isac-gym"
+#: The run sets these itself. A name may come from a file, which must not choose where to write.
+_NOT_OPTIONS = ("env", "seed", "tensorboard_log", "callback")
 
 
 class NoSuchAgent(ValueError):
@@ -56,7 +60,7 @@ class AgentSource:
     code: str | None = None
     #: Of the file, the class or the package that holds it. What these import is not covered.
     digest: str = ""
-    #: More arguments for the class.
+    #: More arguments for the class, as typed after its name.
     options: Mapping[str, Any] = field(default_factory=dict)
     is_users: bool = True
     #: For a class: its own and its module's plain values, which a script may have set after import.
@@ -86,6 +90,23 @@ class AgentSource:
         except AttributeError:
             raise NoSuchAgent(f"{where} defines no {attribute}") from None
 
+    def check_options(self, agent_class: Any) -> None:
+        """Refuse an option that the class does not take, without building an agent."""
+        if not self.options:
+            return
+        if hasattr(agent_class, "check_options"):
+            agent_class.check_options(self.options)
+            return
+        parameters = inspect.signature(agent_class).parameters
+        if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+            return
+        known = [name for name in parameters if name not in _NOT_OPTIONS]
+        for option in self.options:
+            if not known:
+                raise ValueError(f"{self.name}: this agent takes no options; got {option!r}")
+            if (meant := check_choice(f"an option in {self.name}", option, known)) != option:
+                raise ValueError(f"{self.name}: write the option {option!r} as {meant!r}")
+
     def _run_file(self, path: str, code: str) -> ModuleType:
         module = ModuleType(f"isac_gym_agent_{self.digest}")
         module.__file__ = path
@@ -107,19 +128,20 @@ def shipped_agents() -> list[str]:
     return [point.name for point in points if point.dist and point.dist.name == _DISTRIBUTION]
 
 
-def refuse_missing_classes(sources: Sequence[AgentSource], time_limit_s: float | None) -> None:
-    """Catch a misspelt class before long work. Any other fault is reported when the agent runs."""
-    named = [each for each in sources if each.is_users and isinstance(each.target, str)]
+def refuse_wrong_agents(sources: Sequence[AgentSource], time_limit_s: float | None) -> None:
+    """Catch a misspelt class or option before long work. Other faults show when the agent runs."""
+    named = [s for s in sources if isinstance(s.target, str) and (s.is_users or s.options)]
     list(run_apart([Task(partial(_probe, each), "probe", time_limit_s) for each in named], 1))
 
 
 def _probe(source: AgentSource) -> None:
     try:
-        source.load()
+        agent_class = source.load()
     except NoSuchAgent:
         raise
     except (Exception, SystemExit):
         return
+    source.check_options(agent_class)
 
 
 def find_agent(agent: Any) -> AgentSource:
@@ -131,6 +153,23 @@ def find_agent(agent: Any) -> AgentSource:
         of_class, of_module = map(_plain_values, _owners(agent))
         code = digest(dumps(agent), repr((of_class, of_module)))
         return AgentSource(agent.__name__, agent, digest=code, constants=(of_class, of_module))
+    name, options = split_agent(agent)
+    source = _locate(name)
+    if not options:
+        return source
+    return replace(source, name=source.name + agent.strip()[len(name) :], options=options)
+
+
+def split_agent(agent: str) -> tuple[str, dict[str, Any]]:
+    """The name, and the options typed after it."""
+    name, options = split_options(agent)
+    for option in options:
+        if option in _NOT_OPTIONS:
+            raise ValueError(f"{option} cannot be set in {agent!r}, since the run sets it")
+    return name, options
+
+
+def _locate(agent: str) -> AgentSource:
     registered = registered_agents()
     where, colon, attribute = agent.rpartition(":")
     if "," in attribute or ("," in where and not Path(where).expanduser().is_file()):

@@ -35,6 +35,7 @@ def check_agent(
     """
     source = find_agent(agent)
     agent_class = source.load()
+    source.check_options(agent_class)
     config = resolve_config(config, episode_steps=_EPISODE_STEPS)
     episodes = 2 * (check_count("steps", steps, 1, MAX_STEPS) // _EPISODE_STEPS + 1)
     training = EpisodeSet(episode_dataset(episodes, 0, config, workers=1), switch_cost)
@@ -47,7 +48,7 @@ def check_agent(
     def actions_of(policy: Any, env: MeteredEnv) -> Actions:
         return play_in_order(policy, held_out, env.showing)
 
-    first, twin = (train(agent_class, training.env(), 0, steps) for _ in range(2))
+    first, twin = (train(agent_class, training.env(), 0, steps, **source.options) for _ in range(2))
     # SB3 finishes its rollout whatever it is asked for, and takes no harm from being stopped.
     may_overshoot = is_inherited_from_sb3(first.agent, "learn")
     budget_rule = (

@@ -21,11 +21,14 @@ from isac_gym.evaluation.statistics import (
     share_lost,
     top1_inclusion,
 )
+from isac_gym.evaluation.wrapping import Wrapper, wrap
 from isac_gym.metrics import OBJECTIVES
 from isac_gym.objectives import pareto_mask
 from isac_gym.simulation.outcome import Recording
 
 Actions = NDArray[np.intp]
+#: Where every waveform breaks a limit, this much of the utility makes the oracle take the best.
+_TIE_BREAK = 1e-13
 
 
 def reserved_seed(seed: int, purpose: str) -> int:
@@ -38,6 +41,15 @@ def live_env(config: Config, switch_cost: float | None) -> gym.Env[Any, Any]:
     return Description(config=config, switch_cost=switch_cost).make()
 
 
+def feasible(rewards: Any, costs: Any) -> Floats:
+    """A step that breaks a limit earns nothing."""
+    return np.where(np.greater(costs, 0), np.minimum(rewards, 0.0), rewards)
+
+
+def _in_use(actions: Actions) -> Actions:
+    return np.pad(actions[:, :-1], ((0, 0), (1, 0)), constant_values=NO_WAVEFORM)
+
+
 @dataclass(frozen=True, eq=False)
 class EpisodeSet:
     """A recording, on the base env or, with a `switch_cost`, on the switching env."""
@@ -46,6 +58,10 @@ class EpisodeSet:
     switch_cost: float | None = None
     #: What each waveform pays before any switch cost, (E, T, K), if that is not the sum of J.
     rewards: Floats | None = None
+    #: How many limits each waveform breaks, (E, T, K), if there are any.
+    costs: Floats | None = None
+    #: What an agent trains and is tested behind.
+    wrappers: tuple[Wrapper, ...] = ()
 
     @property
     def observations(self) -> NDArray[np.float32]:
@@ -55,6 +71,13 @@ class EpisodeSet:
     @cached_property
     def utilities(self) -> Floats:
         return self.recording.objectives.sum(axis=-1) if self.rewards is None else self.rewards
+
+    @cached_property
+    def feasible_utilities(self) -> Floats:
+        return self.utilities if self.costs is None else feasible(self.utilities, self.costs)
+
+    def wrapped_env(self) -> gym.Env[Any, Any]:
+        return wrap(self.env(), self.wrappers)
 
     def env(self, **changes: Any) -> gym.Env[Any, Any]:
         live = Description(config=self.recording.config, switch_cost=self.switch_cost)
@@ -69,24 +92,32 @@ class EpisodeSet:
             scenarios=whole.scenarios[episodes, : steps + 1],
             metrics=whole.metrics[episodes, :steps],
         )
-        rewards = None if self.rewards is None else self.rewards[episodes, :steps]
-        return EpisodeSet(recording, self.switch_cost, rewards)
+        rewards, costs = (
+            None if table is None else table[episodes, :steps]
+            for table in (self.rewards, self.costs)
+        )
+        return replace(self, recording=recording, rewards=rewards, costs=costs)
 
     @cached_property
     def optimum(self) -> tuple[Actions, Floats]:
-        """The best actions in hindsight and their rewards, both (E, T)."""
-        return best_sequence(self.utilities, self.switch_cost or 0.0)
+        """The best actions in hindsight and their rewards, both (E, T), within any limits."""
+        worth = self.feasible_utilities
+        if self.costs is None:
+            return best_sequence(worth, self.switch_cost or 0.0)
+        actions, _ = best_sequence(worth + _TIE_BREAK * self.utilities, self.switch_cost or 0.0)
+        share = paid_share(_in_use(actions), actions, self.switch_cost or 0.0)
+        return actions, share * chosen(worth, actions)
 
     def score(self, actions: Actions) -> dict[str, Floats]:
         """Each measure's mean over each episode: actions (E, T) -> {measure: (E,)}."""
         config = self.recording.config
-        in_use = np.pad(actions[:, :-1], ((0, 0), (1, 0)), constant_values=NO_WAVEFORM)
+        in_use = _in_use(actions)
         share = paid_share(
             in_use[..., None], np.arange(len(config.waveforms)), self.switch_cost or 0.0
         )
         objectives = self.recording.objectives * share[..., None]
         earned = chosen(objectives, actions)
-        utility = chosen(self.utilities * share, actions)
+        utility = chosen(self.feasible_utilities * share, actions)
         outage = self.recording.metrics[..., config.metric_names.index("outage")]
         best = self.optimum[1]
         if self.switch_cost is None:
@@ -96,14 +127,19 @@ class EpisodeSet:
             lost = share_lost(best.sum(axis=1), utility.sum(axis=1))[:, None]
         # Before the switch cost, which would put nearly any waveform in use into the set.
         pareto = pareto_mask(self.recording.objectives, config.epsilon)
+        limited = {}
+        if self.costs is not None:
+            broken = chosen(self.costs, actions) > 0
+            limited = {"violation_rate": broken, "feasible_utility": utility}
         steps = {
-            "utility": utility,
+            "utility": chosen(self.utilities * share, actions),
+            **limited,
             "regret": lost,
+            "outage": chosen(outage, actions),
             "top1_inclusion": top1_inclusion(pareto, actions),
             "absolute_regret": best - utility,
             "pareto_regret": pareto_regret(objectives, actions),
             **dict(zip(OBJECTIVES, np.moveaxis(earned, -1, 0), strict=True)),
-            "outage": chosen(outage, actions),
             "switch_rate": is_switch(in_use, actions),
         }
         # Rounded, so that the order of a sum leaves the optimum no regret of 1e-17.

@@ -1,6 +1,6 @@
 """`isac_gym.evaluate`: one policy on held-out episodes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
@@ -8,6 +8,7 @@ from unittest.mock import patch
 import gymnasium as gym
 import pandas as pd
 
+from isac_gym.config import Config
 from isac_gym.config.mismatch import require_same_waveforms
 from isac_gym.config.serial import ConfigLike, resolve_config
 from isac_gym.envs.description import Description
@@ -17,9 +18,12 @@ from isac_gym.evaluation.layers import is_env, is_ours, layers_of, link_of, requ
 from isac_gym.evaluation.playing import play
 from isac_gym.evaluation.rewrapping import is_vec_normalize
 from isac_gym.evaluation.statistics import with_intervals
-from isac_gym.evaluation.wrapped_scores import wrapped_scores
+from isac_gym.evaluation.wrapped_scores import behind, wrapped_scores
+from isac_gym.evaluation.wrapping import Wrapper
 from isac_gym.jobs.recordings import episode_dataset
 from isac_gym.simulation.outcome import Recording
+
+_TRIAL_STEPS = 2
 
 
 def held_out_episodes(
@@ -27,6 +31,15 @@ def held_out_episodes(
 ) -> Recording:
     """What `evaluate` and `compare` test on. `where` is passed to `episode_dataset`."""
     return episode_dataset(episodes, reserved_seed(seed, "held-out"), config, **where)
+
+
+def refuse_wrong_wrappers(
+    wrappers: Sequence[Wrapper], config: Config, switch_cost: float | None
+) -> None:
+    """Try them on a few steps, so that a slip shows before long work."""
+    if wrappers:
+        few = episode_dataset(1, 0, config.replace(episode_steps=_TRIAL_STEPS), workers=1)
+        behind(EpisodeSet(few, switch_cost), wrappers)
 
 
 def evaluate(
@@ -54,6 +67,9 @@ def evaluate(
     itself is left as it was. It supplies the config and switch cost unless they are given, and
     meanwhile its `outcome()` describes the held-out interval, so that an oracle works. A policy
     with memory is told of each new episode through `episode_start`, or a callable's `reset()`.
+
+    Under `Constrain` there are also `violation_rate` and `feasible_utility`, in which a step that
+    breaks a limit earns nothing. Regret then compares the latter with the constrained oracle's.
 
     If that env plays a trace, `episodes` must be a `Recording`: a number would sample them instead.
     """

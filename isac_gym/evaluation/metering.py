@@ -75,7 +75,9 @@ class MeteredEnv(gym.Env[Any, Any]):
         return self._env.get_wrapper_attr("outcome")()
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """Every action is allowed. sb3-contrib's `MaskablePPO` refuses an env that does not say."""
+        """A wrapper's, or all. sb3-contrib's `MaskablePPO` refuses an env that does not say."""
+        if self._env.has_wrapper_attr("action_masks"):
+            return self._env.get_wrapper_attr("action_masks")()
         return np.ones(gym.spaces.flatdim(self.action_space), np.bool_)
 
     @contextmanager

@@ -18,7 +18,7 @@ def build(agent_class: Any, env: Any, **options: Any) -> Any:
     """`agent_class(env, seed=...)`, except that SB3's constructors take the policy first."""
     policies = [name for name in getattr(agent_class, "policy_aliases", ()) if "Mlp" in name]
     if policies and "policy" in inspect.signature(agent_class).parameters:
-        return agent_class(policies[0], env, device="cpu", **options)
+        return agent_class(env=env, **{"policy": policies[0], "device": "cpu"} | options)
     return agent_class(env, **options)
 
 

@@ -1,7 +1,7 @@
 """Letting a policy choose its actions on recorded episodes."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from time import perf_counter
@@ -28,6 +28,8 @@ class Played:
     #: What the outermost wrapper paid for each decision, and how long each took.
     rewards: list[float] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
+    #: The limits that each decision broke. Empty where there are none.
+    costs: list[float] = field(default_factory=list)
 
 
 def play_on(stage: Stage, policy: Any, showing: Showing = nullcontext) -> Iterator[Played]:
@@ -48,15 +50,21 @@ def play_on(stage: Stage, policy: Any, showing: Showing = nullcontext) -> Iterat
                 played.seconds.append(perf_counter() - start)
                 observation, reward, ended = stage.step(action)
                 played.rewards.append(reward)
+                if stage.cost is not None:
+                    played.costs.append(stage.cost)
         yield played
+
+
+def takes_batches(policy: Any) -> bool:
+    # Inheriting the claim is not enough: a subclass, or a patched `predict`, may add memory.
+    own = {**vars(type(policy)), **getattr(policy, "__dict__", {})}
+    patched = "predict" in getattr(policy, "__dict__", ())
+    return "predicts_batches" in own and policy.predicts_batches and not patched
 
 
 def play(policy: Any, episodes: EpisodeSet, showing: Showing) -> Actions:
     """The policy's deterministic actions without wrappers, (E, T)."""
-    # Inheriting the claim is not enough: a subclass, or a patched `predict`, may add memory.
-    own = {**vars(type(policy)), **getattr(policy, "__dict__", {})}
-    patched = "predict" in getattr(policy, "__dict__", ())
-    if "predicts_batches" in own and policy.predicts_batches and not patched:
+    if takes_batches(policy):
         # A batch has no current interval, and the training env is closed to it as well.
         with showing(episodes.env()):
             return _play_in_batches(policy, episodes)
@@ -67,11 +75,13 @@ def play_in_order(policy: Any, episodes: EpisodeSet, showing: Showing) -> Action
     return np.array([each.actions for each in play_on(Stage(episodes), policy, showing)], np.intp)
 
 
-def decision_latency_s(policy: Any, episodes: EpisodeSet, showing: Showing) -> float:
+def decision_latency_s(
+    policy: Any, episodes: EpisodeSet, showing: Showing, layers: Sequence[Any] = ()
+) -> float:
     """The median time to decide on one observation."""
     first = episodes.part(slice(_TIMED_DECISIONS), _TIMED_DECISIONS)
     seconds: list[float] = []
-    for played in play_on(Stage(first), policy, showing):
+    for played in play_on(Stage(first, layers), policy, showing):
         seconds += played.seconds
         if len(seconds) >= _TIMED_DECISIONS:
             break

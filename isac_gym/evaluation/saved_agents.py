@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,8 +15,14 @@ from isac_gym.config.mismatch import require_same_waveforms
 from isac_gym.config.serial import config_from_dict, config_to_dict
 from isac_gym.digests import file_digest
 from isac_gym.evaluation import plain_sb3
-from isac_gym.evaluation.agent_sources import AgentSource, find_agent, registered_agents
+from isac_gym.evaluation.agent_sources import (
+    AgentSource,
+    find_agent,
+    registered_agents,
+    split_agent,
+)
 from isac_gym.evaluation.episode_set import live_env
+from isac_gym.evaluation.wrapping import Wrapper, needed_to_act
 from isac_gym.files import StrPath, atomic_path, parse_versioned_json
 from isac_gym.jobs.ledger import stays_inside
 
@@ -39,7 +46,11 @@ def can_save(agent: Any) -> bool:
 
 
 def agent_files(
-    agent: Any, source: AgentSource, config: Config, switch_cost: float | None
+    agent: Any,
+    source: AgentSource,
+    config: Config,
+    switch_cost: float | None,
+    wrappers: Sequence[Wrapper] = (),
 ) -> Files:
     """What the agent saves, and the manifest."""
     with TemporaryDirectory() as scratch:
@@ -53,13 +64,14 @@ def agent_files(
         files = {path.relative_to(directory).as_posix(): path.read_bytes() for path in paths}
     if MANIFEST in files:
         raise ValueError(f"save must not write {MANIFEST}, which isac-gym adds")
-    point = registered_agents().get(source.name)
+    point = registered_agents().get(split_agent(source.name)[0])
     manifest = {
         "format_version": FORMAT_VERSION,
         "agent": source.name,
         "entry_point": point is not None and point.value == source.target,
         "waveforms": config.waveform_names,
         "switch_cost": switch_cost,
+        "wrappers": needed_to_act(wrappers),
         "config": config_to_dict(config),
         "sha256": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
     }
@@ -86,28 +98,30 @@ def load_agent(directory: StrPath, env: gym.Env[Any, Any] | None = None, agent: 
 
     An installed entry point is found by its name. For any other agent pass its class, or
     "file.py:Class", as `agent`: a saved file never decides which code runs. For the same reason,
-    an agent trained with a user's waveform needs `env`.
+    an agent trained with a user's waveform, or behind wrappers, needs `env`.
     """
     directory = Path(directory)
     manifest = _read_manifest(directory)
-    if agent is None and not (manifest["entry_point"] and manifest["agent"] in registered_agents()):
+    name, options = split_agent(manifest["agent"])
+    if agent is None and not (manifest["entry_point"] and name in registered_agents()):
         raise ValueError(
             f"{directory} holds {manifest['agent']!r}, which is not an installed entry point; "
             "pass its class as `agent`"
         )
     if env is None:
         config = config_from_dict(manifest["config"])
-        if custom := [name for name in config.waveforms if name.startswith(CUSTOM_PREFIX)]:
+        custom = [each for each in config.waveforms if each.startswith(CUSTOM_PREFIX)]
+        if custom := custom + [str(each) for each in manifest.get("wrappers", ())]:
             raise ValueError(
                 f"{directory} was trained with {', '.join(custom)}, whose code no file holds; "
-                "pass an env that has its waveforms, as in load_agent(directory, env=gym.make(...))"
+                "pass an env that has the same, as in load_agent(directory, env=gym.make(...))"
             )
         env = live_env(config, manifest["switch_cost"])
     require_same_waveforms(directory, manifest["waveforms"], env.get_wrapper_attr("config"))
-    agent_class = find_agent(manifest["agent"] if agent is None else agent).load()
+    agent_class = find_agent(name if agent is None else agent).load()
     if not plain_sb3.is_inherited_from_sb3(agent_class, "save"):
         return agent_class.load(directory, env)
-    model = plain_sb3.build(agent_class, env, seed=None)
+    model = plain_sb3.build(agent_class, env, seed=None, **options)
     plain_sb3.load_weights(model, directory)
     return model
 

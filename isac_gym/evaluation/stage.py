@@ -56,6 +56,8 @@ class Stage:
         self._tap = _Tap(self.bare, forced)
         stack: list[Any] = rewrap(list(layers), self._tap) if layers else [self._tap]
         self._top = stack[0]
+        #: The last step's `info["cost"]`, if a wrapper gives one.
+        self.cost: float | None = None
         #: The outermost layer that is a single env.
         self.member = next(layer for layer in stack if isinstance(layer, gym.Env))
         is_batched = isinstance(stack[0], gym.vector.VectorEnv)
@@ -79,8 +81,10 @@ class Stage:
     def step(self, action: Any) -> tuple[Any, float, bool]:
         """The next observation, the reward (summed, if a vector), and whether the episode ended."""
         if self._top is self.member:
-            observation, reward, *ends, _ = self._top.step(action)
+            observation, reward, *ends, info = self._top.step(action)
+            self.cost = info.get("cost")
         else:
-            *batches, _ = self._top.step(repeated(action, self._top.num_envs))
+            *batches, info = self._top.step(repeated(action, self._top.num_envs))
             observation, reward, *ends = map(first_of, batches)
+            self.cost = info[0].get("cost") if is_sb3(self._top) else info.get("cost", [None])[0]
         return observation, float(np.asarray(reward).sum()), any(ends)

@@ -23,6 +23,8 @@ class Trained:
     agent: Any
     #: The agent's own env, which has counted its calls.
     env: MeteredEnv
+    #: What lies under the meter, with its wrappers as training has left them.
+    wrapped: gym.Env[Any, Any]
     family: str
     seconds: float
     #: Whether `learn` asked for more than its budget, and was ended there.
@@ -35,6 +37,7 @@ def train(
     seed: int,
     budget: int,
     report: Callable[[int], Any] | None = None,
+    /,
     **options: Any,
 ) -> Trained:
     """Build a new agent and let it spend at most `budget` calls on `env`, reset with `seed`."""
@@ -46,7 +49,7 @@ def train(
         raise ValueError(f"the constructor spent more than all {budget} simulator calls") from None
     family = check_choice("family", getattr(agent, "family", "custom"), FAMILIES)
     cut_short = not learn_within_budget(agent, metered)
-    return Trained(agent, metered, family, perf_counter() - start, cut_short)
+    return Trained(agent, metered, env, family, perf_counter() - start, cut_short)
 
 
 def learn_within_budget(agent: Any, env: MeteredEnv) -> bool:

@@ -1,23 +1,34 @@
 """What an env's wrappers have made of the observation and the reward, as an agent must know it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.envs.wrappers import PreferenceReward
+from isac_gym.envs.limits import Limits
+from isac_gym.envs.wrappers import Constrain, PreferenceReward
+from isac_gym.evaluation.metering import MeteredEnv
 from isac_gym.metrics import OBJECTIVES
 from isac_gym.scenario import FIELDS, HIGHEST, LOWEST, to_observation
 
 
 def env_weights(env: gym.Env[Any, Any]) -> NDArray[np.float64]:
     """The weights of J in the env's reward: those of a `PreferenceReward` wrapper, or all 1."""
-    while isinstance(env, gym.Wrapper):
-        if isinstance(env, PreferenceReward):
-            return env.weights
-        env = env.env
-    return np.ones(len(OBJECTIVES))
+    preferences = (each.weights for each in _wrappers(env) if isinstance(each, PreferenceReward))
+    return next(preferences, np.ones(len(OBJECTIVES)))
+
+
+def env_limits(env: gym.Env[Any, Any]) -> list[Limits]:
+    """Those of each `Constrain` wrapper."""
+    return [each.limits for each in _wrappers(env) if isinstance(each, Constrain)]
+
+
+def _wrappers(env: gym.Env[Any, Any]) -> Iterator[gym.Env[Any, Any]]:
+    while isinstance(env, gym.Wrapper | MeteredEnv):
+        yield env
+        env = env._env if isinstance(env, MeteredEnv) else env.env
 
 
 def shows_scenario(env: gym.Env[Any, Any]) -> bool:

@@ -1,7 +1,8 @@
 """Scoring a policy behind wrappers, which may change its episodes' length and their reward."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import replace
 from types import SimpleNamespace
@@ -9,53 +10,135 @@ from typing import Any
 
 import numpy as np
 
-from isac_gym.evaluation.episode_set import EpisodeSet
+from isac_gym.evaluation.episode_set import Actions, EpisodeSet, feasible
 from isac_gym.evaluation.generators import global_generators_kept
-from isac_gym.evaluation.playing import Played, Showing, play_on
+from isac_gym.evaluation.layers import layers_of
+from isac_gym.evaluation.playing import Played, Showing, play, play_on, takes_batches
 from isac_gym.evaluation.stage import Stage
 from isac_gym.evaluation.statistics import Floats
+from isac_gym.evaluation.training import Trained
+from isac_gym.evaluation.wrapping import Wrapper
+
+_NO_ORACLE = (
+    "a comparison needs an oracle, so its wrappers must keep the episodes' length, and their "
+    "reward and cost may depend only on each step and its waveform; isac_gym.evaluate scores "
+    "behind any wrapper"
+)
 
 
 def wrapped_scores(
     policy: Any, episodes: EpisodeSet, layers: Sequence[Any], showing: Showing
 ) -> dict[str, Floats]:
-    """Each measure's mean over each episode, (E,), with `utility` the reward as wrapped.
-
-    Regret needs what every other waveform would have paid. That is the recording's utility or,
-    failing that, what the wrappers pay when each waveform is played throughout. Either counts only
-    if it predicts the rewards of the policy and of random actions too.
-    """
-
-    def run(chooser: Any, forced: int | None = None) -> list[Played]:
-        with global_generators_kept():
-            stage = Stage(episodes, layers, forced)
-            chooser = _probe(stage, forced) if chooser is None else chooser
-            return list(play_on(stage, chooser, showing))
-
-    def paid_throughout() -> EpisodeSet:
-        table = np.full(episodes.utilities.shape, np.nan)
-        for action in range(len(episodes.recording.config.waveforms)):
-            for episode, each in enumerate(run(None, action)):
-                if len(each.rewards) == len(each.actions):
-                    table[episode, : len(each.rewards), action] = each.rewards
-        return replace(episodes, rewards=table)
-
-    played, random = run(policy), run(None)
-    for candidate in (lambda: episodes, paid_throughout):
-        known = candidate()
-        if _predicts(known, played) and _predicts(known, random):
-            return _scores(known, played)
+    """Each measure's mean over each episode, (E,), with `utility` the reward as wrapped."""
+    played = _run(policy, episodes, layers, showing)
+    if (known := _with_tables(episodes, layers, showing, played)) is not None:
+        return _scores(known, played)
     warnings.warn(
-        "regret is NaN: the wrappers' reward depends on more than each step's waveform, so the "
-        "best reward is unknown. Compare `utility`, which is their reward",
+        "regret is NaN: the wrappers' reward or cost depends on more than each step's waveform, "
+        "so the best reward is unknown. Compare `utility`, which is their reward",
         stacklevel=3,
     )
     unknown = np.full(len(played), np.nan)
-    return _scores(episodes, played) | {
-        "utility": _paid(played),
-        "regret": unknown,
-        "absolute_regret": unknown,
-    }
+    return (
+        _scores(episodes, played) | _paid(played) | {"regret": unknown, "absolute_regret": unknown}
+    )
+
+
+def behind(episodes: EpisodeSet, wrappers: Sequence[Wrapper]) -> EpisodeSet:
+    """The episodes with these wrappers, and with what they pay and charge for each waveform."""
+    if not wrappers:
+        return episodes
+    episodes = replace(episodes, wrappers=tuple(wrappers))
+    layers = layers_of(episodes.wrapped_env())
+    played = _run(None, episodes, layers)
+    known = _with_tables(episodes, layers, nullcontext, played)
+    if known is None or not _is_whole(episodes, played):
+        raise ValueError(_NO_ORACLE)
+    return known
+
+
+def actions_of(trained: Trained, episodes: EpisodeSet) -> Actions:
+    """The waveforms that an agent plays, (E, T), in episodes `behind` its training's wrappers."""
+    policy, showing = trained.agent, trained.env.showing
+    if not episodes.wrappers:
+        return play(policy, episodes, showing)
+    layers = layers_of(trained.wrapped)
+    if takes_batches(policy) and len(trained.env.observation_space.shape or ()) == 1:
+        with showing(episodes.env()):
+            policy = _Prepared(policy, np.concatenate(observations_of(episodes, layers)))
+    played = _run(policy, episodes, layers, showing)
+    if not _is_whole(episodes, played) or not _predicts(episodes, played):
+        raise ValueError(_NO_ORACLE)
+    return np.array([each.actions for each in played], np.intp)
+
+
+def observations_of(episodes: EpisodeSet, layers: Sequence[Any]) -> Any:
+    """What the wrappers show while one action is played throughout: (E, T, ...)."""
+    seen: list[Any] = []
+    _run(_choosing(lambda observation: seen.append(np.array(observation)) or 0), episodes, layers)
+    return np.reshape(seen, (*episodes.observations.shape[:2], *seen[0].shape))
+
+
+def reaching(actions: Actions, episodes: EpisodeSet, layers: Sequence[Any]) -> Actions:
+    """The waveforms that reach the cell when these actions, (E, T), are given to the wrappers."""
+    script = iter(actions.ravel())
+    played = _run(_choosing(lambda _: next(script)), episodes, layers)
+    return np.array([each.actions for each in played], np.intp)
+
+
+class _Prepared:
+    """Decides the likely observations in one batch, which is far faster for a forest or network."""
+
+    def __init__(self, policy: Any, observations: Any) -> None:
+        self._policy = policy
+        actions, _ = policy.predict(observations.copy(), deterministic=True)
+        self._decided = dict(zip((row.tobytes() for row in observations), actions, strict=True))
+
+    def predict(self, observation: Any, **arguments: Any) -> tuple[Any, Any]:
+        action = self._decided.get(np.asarray(observation).tobytes())
+        return self._policy.predict(observation, **arguments) if action is None else (action, None)
+
+
+def _run(
+    policy: Any,
+    episodes: EpisodeSet,
+    layers: Sequence[Any],
+    showing: Showing = nullcontext,
+    forced: int | None = None,
+) -> list[Played]:
+    """Without a policy, it plays `forced` or at random."""
+    with global_generators_kept():
+        stage = Stage(episodes, layers, forced)
+        return list(play_on(stage, _probe(stage, forced) if policy is None else policy, showing))
+
+
+def _with_tables(
+    episodes: EpisodeSet, layers: Sequence[Any], showing: Showing, played: list[Played]
+) -> EpisodeSet | None:
+    """The episodes with each waveform's reward and cost, which regret needs. None if unknown.
+
+    That is the recording's utility or, failing that, what the wrappers give when each waveform is
+    played throughout. Either counts only if it predicts `played`, and random actions too.
+    """
+    random = _run(None, episodes, layers, showing)
+    if _predicts(episodes, played) and _predicts(episodes, random):
+        return episodes
+    rewards, costs = np.full((2, *episodes.utilities.shape), np.nan)
+    for action in range(rewards.shape[-1]):
+        for episode, each in enumerate(_run(None, episodes, layers, showing, action)):
+            if len(each.rewards) == len(each.actions):
+                rewards[episode, : len(each.rewards), action] = each.rewards
+                costs[episode, : len(each.costs), action] = each.costs
+    known = replace(episodes, rewards=rewards, costs=costs if played[0].costs else None)
+    return known if _predicts(known, played) and _predicts(known, random) else None
+
+
+def _choosing(choose: Callable[[Any], Any]) -> Any:
+    return SimpleNamespace(predict=lambda observation, **_: (choose(observation), None))
+
+
+def _is_whole(episodes: EpisodeSet, played: list[Played]) -> bool:
+    return all(len(each.actions) == episodes.observations.shape[1] for each in played)
 
 
 def _probe(stage: Stage, action: int | None) -> Any:
@@ -63,17 +146,27 @@ def _probe(stage: Stage, action: int | None) -> Any:
     space = deepcopy(stage.action_space)
     space.seed(0)
     steady = action is not None and space == stage.bare.action_space
-    return SimpleNamespace(predict=lambda *_, **__: (action if steady else space.sample(), None))
+    return _choosing(lambda _: action if steady else space.sample())
 
 
-def _paid(played: list[Played]) -> Floats:
-    return np.array([sum(each.rewards) / len(each.actions) for each in played])
+def _paid(played: list[Played]) -> dict[str, Floats]:
+    """The measures that come straight from the wrappers."""
+    paid = {"utility": [sum(each.rewards) / len(each.actions) for each in played]}
+    if played[0].costs:
+        paid["violation_rate"] = [np.greater(each.costs, 0).mean() for each in played]
+        paid["feasible_utility"] = [
+            feasible(each.rewards, each.costs).sum() / len(each.actions) for each in played
+        ]
+    return {name: np.array(values) for name, values in paid.items()}
 
 
 def _predicts(episodes: EpisodeSet, played: list[Played]) -> bool:
     scores = _scores(episodes, played)
     # SB3 rounds rewards to float32.
-    same = np.allclose(scores["utility"], _paid(played), rtol=1e-6, atol=1e-7)
+    same = all(
+        name in scores and np.allclose(scores[name], values, rtol=1e-6, atol=1e-7)
+        for name, values in _paid(played).items()
+    )
     return same and not np.isnan(scores["absolute_regret"]).any()
 
 

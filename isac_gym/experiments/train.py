@@ -1,5 +1,6 @@
 """What `isac-gym train` does: train one agent on the live simulator, save it and score it."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -9,8 +10,7 @@ from isac_gym.checks import check_count
 from isac_gym.config import Config
 from isac_gym.evaluation.agent_sources import AgentFailed, AgentSource, blamed_on, find_agent
 from isac_gym.evaluation.episode_set import EpisodeSet, live_env
-from isac_gym.evaluation.evaluate import held_out_episodes
-from isac_gym.evaluation.playing import play
+from isac_gym.evaluation.evaluate import held_out_episodes, refuse_wrong_wrappers
 from isac_gym.evaluation.saved_agents import (
     MANIFEST,
     Files,
@@ -20,6 +20,8 @@ from isac_gym.evaluation.saved_agents import (
     write_files,
 )
 from isac_gym.evaluation.training import MAX_SEED, MAX_STEPS, train
+from isac_gym.evaluation.wrapped_scores import actions_of, behind
+from isac_gym.evaluation.wrapping import Wrapper, constraining, wrap
 from isac_gym.files import RUN_FILE, check_writable
 from isac_gym.jobs.isolation import Lost, Task, run_alone
 from isac_gym.jobs.outputs import claim_directory
@@ -36,18 +38,28 @@ def train_and_save(
     episodes: int,
     switch_cost: float | None,
     overwrite: bool = False,
+    constraints: Sequence[str] = (),
 ) -> pd.Series:
     """Write the agent to the directory `out`, and return its means on held-out `episodes`."""
     check_count("steps", steps, 1, MAX_STEPS)
     check_count("seed", seed, 0, MAX_SEED)
     check_count("episodes", episodes, 1, MAX_STEPS)
-    source = find_agent(agent)
+    source, wrappers = find_agent(agent), constraining(constraints)
+    refuse_wrong_wrappers(wrappers, config, switch_cost)
     record = run_record(
-        "train", config, seed, agent=agent, steps=steps, episodes=episodes, switch_cost=switch_cost
+        "train",
+        config,
+        seed,
+        agent=agent,
+        steps=steps,
+        episodes=episodes,
+        switch_cost=switch_cost,
+        constraints=list(constraints) or None,
     )
     with claim_directory(out, [*saved_files(out), MANIFEST], record, overwrite) as output:
         check_writable(out / MANIFEST, overwrite)
-        done = run_alone(Task(partial(_work, source, config, seed, steps, episodes, switch_cost)))
+        work = partial(_work, source, config, seed, steps, episodes, switch_cost, wrappers)
+        done = run_alone(Task(work))
         if isinstance(done, Lost):
             raise AgentFailed(f"Agent {source.name} {done.cause}.")
         files, scores = done
@@ -65,24 +77,27 @@ def _work(
     steps: int,
     episodes: int,
     switch_cost: float | None,
+    wrappers: Sequence[Wrapper],
 ) -> tuple[Files, "pd.Series | AgentFailed"]:
     """An agent that fails only while it is scored is still saved."""
-    env = live_env(config, switch_cost)
+    env = wrap(live_env(config, switch_cost), wrappers)
     with blamed_on(source.name):
         agent_class = source.load()
+    source.check_options(agent_class)
     if not can_save(agent_class):
         raise ValueError(f"{source.name} has no save(directory) and load(directory, env)")
     with blamed_on(source.name), progress_bar("Training", steps) as report:
-        trained = train(agent_class, env, seed, steps, report)
+        trained = train(agent_class, env, seed, steps, report, **source.options)
         report(trained.env.calls)
         files = agent_files(trained.agent, source, config, switch_cost)
         if RUN_FILE in files:
             raise ValueError(f"save must not write {RUN_FILE}, which isac-gym adds")
 
     held_out = EpisodeSet(held_out_episodes(episodes, seed, config, workers=1), switch_cost)
+    held_out = behind(held_out, wrappers)
     try:
         with blamed_on(source.name):
-            actions = play(trained.agent, held_out, trained.env.showing)
+            actions = actions_of(trained, held_out)
     except AgentFailed as failure:
         return files, failure
     return files, pd.DataFrame(held_out.score(actions)).mean()

@@ -9,6 +9,7 @@ from isac_gym.evaluation.episode_set import EpisodeSet
 from isac_gym.experiments.comparison.job import Job
 from isac_gym.experiments.comparison.runs import Kept
 from isac_gym.jobs.inputs import changed_inputs, libraries_digest
+from isac_gym.jobs.pickling import dumps
 from isac_gym.jobs.provenance import versions
 
 
@@ -23,6 +24,7 @@ def identities(jobs: list[Job]) -> dict[Job, dict[str, str]]:
                 *(repr((each.name, each.digest, each.options)) for each in job.sources),
                 *(each.target for each in job.sources if isinstance(each.target, str)),
             ),
+            "the wrappers": digest(*map(dumps, job.training.wrappers)),
             "isac-gym's source": job.package,
             "the episodes or their scores": digest(
                 *map(of_episodes, (job.training, job.validation, job.held_out, job.shifted))
@@ -48,5 +50,11 @@ def _episodes_digest(episodes: EpisodeSet | None) -> str:
         return ""
     recording = episodes.recording
     settings = json.dumps([config_to_dict(recording.config), episodes.switch_cost])
-    arrays = recording.scenarios, recording.metrics, recording.scores
-    return digest(settings, *(array.tobytes() for array in arrays))
+    arrays = (
+        recording.scenarios,
+        recording.metrics,
+        recording.scores,
+        episodes.rewards,
+        episodes.costs,
+    )
+    return digest(settings, *(array.tobytes() for array in arrays if array is not None))

@@ -15,9 +15,12 @@ from isac_gym.evaluation.agent_sources import (
     package_digest,
 )
 from isac_gym.evaluation.episode_set import Actions, EpisodeSet
-from isac_gym.evaluation.playing import decision_latency_s, play
+from isac_gym.evaluation.layers import layers_of
+from isac_gym.evaluation.playing import decision_latency_s
 from isac_gym.evaluation.saved_agents import Files, agent_files, can_save
 from isac_gym.evaluation.training import Trained, train
+from isac_gym.evaluation.wrapped_scores import actions_of
+from isac_gym.evaluation.wrapping import is_users
 from isac_gym.experiments.comparison.runs import Run
 from isac_gym.jobs.inputs import watch_inputs
 
@@ -59,7 +62,8 @@ class Job:
 
     @property
     def is_users(self) -> bool:
-        return any(source.is_users for source in self.sources)
+        wrappers = self.training.wrappers
+        return any(source.is_users for source in self.sources) or any(map(is_users, wrappers))
 
     def attempt(self) -> Finished:
         """Call it only in a process apart, which for a user's agent must be a new one."""
@@ -90,10 +94,12 @@ class Job:
         # A new agent for each budget: its schedules fit, and none trains after being tested.
         calls, actions = [], []
         for budget in self.budgets:
-            trained = train(agent_class, self.training.env(), self.seed, budget, **source.options)
+            trained = train(
+                agent_class, self.training.wrapped_env(), self.seed, budget, **source.options
+            )
             calls.append(trained.env.calls)
             try:
-                actions.append(play(trained.agent, self.held_out, trained.env.showing))
+                actions.append(actions_of(trained, self.held_out))
             except Exception as error:
                 if trained.cut_short:
                     error.add_note(f"Before this, {_CUT_SHORT}.")
@@ -106,12 +112,10 @@ class Job:
             seed=self.seed,
             simulator_calls=calls,
             actions=[each.tolist() for each in actions],
-            shifted_actions=self._on_shift(
-                lambda shifted: play(trained.agent, shifted, trained.env.showing)
-            ),
+            shifted_actions=self._on_shift(lambda shifted: actions_of(trained, shifted)),
             training_time_s=trained.seconds,
             decision_latency_s=decision_latency_s(
-                trained.agent, self.held_out, trained.env.showing
+                trained.agent, self.held_out, trained.env.showing, layers_of(trained.wrapped)
             ),
             decision_calls=looked_ahead,
             note="; ".join(note for note, applies in notes.items() if applies),
@@ -124,4 +128,5 @@ class Job:
     def _model(self, trained: Trained, source: AgentSource, switch_cost: float | None) -> Files:
         if not can_save(trained.agent):
             return {}
-        return agent_files(trained.agent, source, self.training.recording.config, switch_cost)
+        config, wrappers = self.training.recording.config, self.training.wrappers
+        return agent_files(trained.agent, source, config, switch_cost, wrappers)

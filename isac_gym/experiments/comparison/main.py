@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from isac_gym.evaluation.agent_sources import refuse_missing_classes
+from isac_gym.evaluation.agent_sources import refuse_wrong_agents
+from isac_gym.evaluation.evaluate import refuse_wrong_wrappers
 from isac_gym.experiments.comparison import report, tables
 from isac_gym.experiments.comparison.event_logs import write_event_logs
 from isac_gym.experiments.comparison.plan import Plan
@@ -49,7 +50,9 @@ def compare(
     Simulated episodes are kept in `cache` (by default, `out`/episodes), which runs may share.
     """
     plan = replace(plan)  # The agents' code may have changed since the plan was made.
-    refuse_missing_classes([*plan.entrants, *plan.candidates], plan.time_limit)
+    asked = [source for source in plan.entrants if source not in plan.fixed_waveforms]
+    refuse_wrong_agents([*asked, *plan.candidates], plan.time_limit)
+    refuse_wrong_wrappers(plan.all_wrappers, plan.config, plan.switch_cost)
     parts = [] if plan.trace is None else trace_parts(plan.trace_rows(), bool(plan.candidates))
     record = run_record("compare", plan.config, plan.seed, **plan.options())
     # With another time limit, the runs that keep to it are still good.
@@ -64,6 +67,7 @@ def compare(
         print(f"Writing to {out}. If interrupted, the same command resumes.", file=sys.stderr)
         where = {"directory": cache or out / "episodes", "workers": workers, "scheduler": scheduler}
         splits = trace_splits(plan, parts, **where) if parts else sampled_splits(plan, **where)
+        splits = splits.behind(plan.all_wrappers)
         runs, failures = run_all(plan, splits, output.ledger, workers, scheduler)
         results = tabulate(runs, splits, plan.budgets)
         output.ledger.remove(*_RESULTS, "tensorboard/*", "figures/*")

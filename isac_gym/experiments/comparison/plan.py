@@ -17,6 +17,7 @@ from isac_gym.config.serial import resolve_config
 from isac_gym.envs.switching import check_switch_cost
 from isac_gym.evaluation.agent_sources import AgentSource, find_agent, shipped_agents
 from isac_gym.evaluation.training import DEFAULT_STEPS, MAX_SEED, MAX_STEPS
+from isac_gym.evaluation.wrapping import Wrapper, check_wrappers, constraining, spelling
 from isac_gym.tables.columns import parse_constants
 from isac_gym.tables.scenarios import read_scenarios
 from isac_gym.tables.trace import Trace, load_trace
@@ -24,6 +25,8 @@ from isac_gym.tables.trace import Trace, load_trace
 ORACLE, COST_BLIND, HYSTERESIS = "oracle", "cost-blind", "hysteresis"
 #: Those that can plan, and so are the default on the switching env.
 PLANNING_AGENTS = ("ppo", "a2c", "dqn", "preference-dqn")
+#: It joins the default agents only where there are constraints.
+LAGRANGIAN = "lagrangian"
 #: The default candidates for its baselines. Each estimates every waveform's utility.
 BASE_AGENTS = ("linucb", "linear-ts", "squarecb", "neural-linear", "score-selector")
 #: The sizes of `--full`, which makes the leaderboard in the docs.
@@ -60,6 +63,10 @@ class Plan:
     curves: bool = True
     #: The seconds that each agent may take for each seed.
     time_limit: float | None = None
+    #: Callables from an env to an env, innermost first. Agents train and are tested behind them.
+    wrappers: Sequence[Wrapper] = ()
+    #: Such as "outage<=0.05". Each is a `Constrain` around the wrappers.
+    constraints: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         settle(
@@ -67,6 +74,8 @@ class Plan:
             agents=_listed(self.agents),
             base_agents=_listed(self.base_agents),
             constants=_listed(self.constants),
+            wrappers=check_wrappers(self.wrappers),
+            constraints=_listed(self.constraints),
             config=resolve_config(self.config),
             steps=check_count("steps", self.steps, 1, MAX_STEPS),
             seeds=check_count("seeds", self.seeds, 1, MAX_SEEDS),
@@ -85,7 +94,8 @@ class Plan:
         if self.switch_cost is None:
             if self.base_agents:
                 raise ValueError("base agents are for the switching env's baselines only")
-            settle(self, agents=self.agents or shipped_agents())
+            usual = [name for name in shipped_agents() if self.constraints or name != LAGRANGIAN]
+            settle(self, agents=self.agents or usual)
         else:
             settle(
                 self,
@@ -93,7 +103,11 @@ class Plan:
                 agents=self.agents or PLANNING_AGENTS,
                 base_agents=self.base_agents or BASE_AGENTS,
             )
-        _ = self.entrants, self.candidates  # A misspelt name is refused before any work.
+        _ = self.entrants, self.candidates, self.all_wrappers  # Refuse a slip before any work.
+
+    @property
+    def all_wrappers(self) -> tuple[Wrapper, ...]:
+        return *self.wrappers, *constraining(self.constraints)
 
     @property
     def training_seeds(self) -> range:
@@ -120,12 +134,15 @@ class Plan:
         asked: dict[Any, tuple[str, AgentSource]] = {}
         for agent in self.agents:
             if (source := find_agent(agent)) not in (fixed, oracle):
-                asked.setdefault(source.target, (_spelling(agent), source))
+                asked.setdefault(
+                    (source.target, source.name if source.options else ""),
+                    (_spelling(agent), source),
+                )
         names = [source.name for source in (*always, *(source for _, source in asked.values()))]
         uses = Counter(name.casefold() for name in (ORACLE, COST_BLIND, HYSTERESIS, *names))
         entrants = [
-            replace(source, name=spelling) if uses[source.name.casefold()] > 1 else source
-            for spelling, source in asked.values()
+            replace(source, name=typed) if uses[source.name.casefold()] > 1 else source
+            for typed, source in asked.values()
         ] + always
         final = Counter([ORACLE, COST_BLIND, HYSTERESIS, *(source.name for source in entrants)])
         for name, count in final.items():
@@ -149,6 +166,8 @@ class Plan:
             "agents": [_spelling(agent) for agent in self.agents],
             "base_agents": [_spelling(agent) for agent in self.base_agents] or None,
             "constants": list(self.constants) or None,
+            "constraints": list(self.constraints) or None,
+            "wrappers": [spelling(wrapper) for wrapper in self.wrappers] or None,
             **{name: getattr(self, name) for name in plain},
         }
         if not isinstance(self.trace, Path | None):

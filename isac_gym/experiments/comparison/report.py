@@ -72,10 +72,10 @@ def sections(
 
 def _settings(plan: Plan, record: str) -> Section:
     text = "This is run.toml. Pass it to --config to repeat the run."
-    if plan.config.holds_code or not isinstance(plan.trace, Path | None):
+    if plan.config.holds_code or plan.wrappers or not isinstance(plan.trace, Path | None):
         text = (
-            "These are the settings in run.toml. It holds only the name of a waveform, objective "
-            "or trace from Python, so --config cannot repeat this run: keep its script."
+            "These are the settings in run.toml. It holds only the name of a waveform, objective, "
+            "wrapper or trace from Python, so --config cannot repeat this run: keep its script."
         )
         record = record.removeprefix(f"{RUN_OPENING}\n")
     return Section("Settings", [text, Preformatted(record)])
@@ -95,6 +95,11 @@ def _leaderboard(plan: Plan, splits: Splits, results: Results) -> Section:
             f"{100 * plan.switch_cost:g}% of the interval. cost-blind is the base-env agent that "
             "did best on validation episodes, and hysteresis is the same agent with a margin "
             "tuned on them"
+        )
+    if splits.held_out.costs is not None:
+        optimum += (
+            ". For regret, a step that breaks a constraint earns nothing, so the oracle breaks one "
+            "only where that cannot be helped"
         )
     free = "" if plan.switch_cost is None else ", taken before the cost of switching"
     trace = ""

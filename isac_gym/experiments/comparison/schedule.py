@@ -99,12 +99,14 @@ def _jobs(plan: Plan, splits: Splits) -> list[Job]:
     ]
     if plan.candidates:
         entries.insert(0, (BaselinesJob, COST_BLIND, plan.candidates))
-    tests = splits.validation, splits.held_out, splits.shifted
-    return [
-        kind(name, sources, seed, plan.budgets, training, *tests)
-        for kind, name, sources in entries
-        for seed, training in splits.training.items()
-    ]
+    jobs = []
+    for kind, name, sources in entries:
+        # The fixed waveforms are references, which no wrapper may redirect. All are scored alike.
+        own = splits.bare if sources[0] in plan.fixed_waveforms else splits
+        tests = own.validation, own.held_out, own.shifted
+        for seed, training in own.training.items():
+            jobs.append(kind(name, sources, seed, plan.budgets, training, *tests))
+    return jobs
 
 
 def _oracle_runs(plan: Plan, splits: Splits) -> list[Run]:

@@ -1,6 +1,7 @@
 """The episodes of a comparison, simulated once for all agents."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from isac_gym.config import Config
 from isac_gym.evaluation.episode_set import EpisodeSet, reserved_seed
 from isac_gym.evaluation.evaluate import held_out_episodes
+from isac_gym.evaluation.wrapped_scores import behind
+from isac_gym.evaluation.wrapping import Wrapper
 from isac_gym.experiments.comparison.plan import Plan
 from isac_gym.experiments.datasets import episode_dataset, simulate_scenarios
 from isac_gym.scenario import LIMITS
@@ -31,6 +34,21 @@ class Splits:
     held_out: EpisodeSet
     #: A trace has none.
     shifted: EpisodeSet | None
+
+    @cached_property
+    def bare(self) -> "Splits":
+        """Scored as behind the wrappers, and played without them."""
+        training = {seed: replace(each, wrappers=()) for seed, each in self.training.items()}
+        shifted = self.shifted and replace(self.shifted, wrappers=())
+        return Splits(training, None, replace(self.held_out, wrappers=()), shifted)
+
+    def behind(self, wrappers: tuple[Wrapper, ...]) -> "Splits":
+        validation, shifted = (
+            None if each is None else behind(each, wrappers)
+            for each in (self.validation, self.shifted)
+        )
+        training = {seed: replace(each, wrappers=wrappers) for seed, each in self.training.items()}
+        return Splits(training, validation, behind(self.held_out, wrappers), shifted)
 
 
 def shifted_config(config: Config) -> Config:

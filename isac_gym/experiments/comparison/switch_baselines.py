@@ -1,15 +1,17 @@
 """The switching env's baselines: the best base-env agent, blind to the cost or with hysteresis."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from isac_gym.envs.switching import NO_WAVEFORM
 from isac_gym.evaluation.episode_set import Actions, EpisodeSet
-from isac_gym.evaluation.playing import decision_latency_s, play
+from isac_gym.evaluation.layers import layers_of
+from isac_gym.evaluation.playing import decision_latency_s
 from isac_gym.evaluation.statistics import Floats
 from isac_gym.evaluation.training import Trained, train
+from isac_gym.evaluation.wrapped_scores import actions_of, observations_of, reaching
 from isac_gym.experiments.comparison.job import Finished, Job
 from isac_gym.experiments.comparison.plan import COST_BLIND, HYSTERESIS
 from isac_gym.experiments.comparison.runs import Run
@@ -27,9 +29,9 @@ def with_hysteresis(utilities: Floats, margin: float) -> Actions:
     return np.column_stack(steps[1:])
 
 
-def tuned_margin(agent: Any, validation: EpisodeSet) -> float:
-    estimates = _estimates(agent, validation)
-    return max(MARGINS, key=lambda margin: _utility(validation, with_hysteresis(estimates, margin)))
+def tuned_margin(trained: Trained, validation: EpisodeSet) -> float:
+    act = _hysteresis(trained, validation)
+    return max(MARGINS, key=lambda margin: _utility(validation, act(margin)))
 
 
 class BaselinesJob(Job):
@@ -42,21 +44,22 @@ class BaselinesJob(Job):
             if not hasattr(agent_class, "utilities"):
                 raise ValueError(f"the base agent {source.name} has no utilities(observations)")
 
-        def trained_for(agent_class: Any, budget: int) -> Trained:
-            return train(agent_class, _cost_free(self.training).env(), self.seed, budget)
+        def trained_for(index: int, budget: int) -> Trained:
+            env, options = _cost_free(self.training).wrapped_env(), self.sources[index].options
+            return train(classes[index], env, self.seed, budget, **options)
 
-        rivals = [trained_for(agent_class, self.budgets[-1]) for agent_class in classes]
+        rivals = [trained_for(index, self.budgets[-1]) for index in range(len(classes))]
         scores = [_utility(_cost_free(validation), _blind(each, validation)) for each in rivals]
         for source, rival in zip(self.sources, rivals, strict=True):
             if rival.env.decision_calls:
                 raise ValueError(f"the base agent {source.name} calls outcome() in predict")
         winner = int(np.argmax(scores))
         best, source = rivals[winner], self.sources[winner]
-        curve = [*(trained_for(classes[winner], budget) for budget in self.budgets[:-1]), best]
-        margins = [tuned_margin(each.agent, validation) for each in curve]
+        curve = [*(trained_for(winner, budget) for budget in self.budgets[:-1]), best]
+        margins = [tuned_margin(each, validation) for each in curve]
 
         def sticky(point: int, episodes: EpisodeSet) -> Actions:
-            return with_hysteresis(_estimates(curve[point].agent, episodes), margins[point])
+            return _hysteresis(curve[point], episodes)(margins[point])
 
         blind = Run(
             agent=COST_BLIND,
@@ -67,7 +70,7 @@ class BaselinesJob(Job):
             shifted_actions=self._on_shift(lambda shifted: _blind(best, shifted)),
             training_time_s=best.seconds,
             decision_latency_s=decision_latency_s(
-                best.agent, _cost_free(self.held_out), best.env.showing
+                best.agent, _cost_free(self.held_out), best.env.showing, layers_of(best.wrapped)
             ),
             note=source.name,
         )
@@ -82,17 +85,26 @@ class BaselinesJob(Job):
 
 
 def _cost_free(episodes: EpisodeSet) -> EpisodeSet:
-    return EpisodeSet(episodes.recording)
+    return replace(episodes, switch_cost=None)
 
 
 def _blind(trained: Trained, episodes: EpisodeSet) -> Actions:
-    return play(trained.agent, _cost_free(episodes), trained.env.showing)
+    return actions_of(trained, _cost_free(episodes))
 
 
-def _estimates(agent: Any, episodes: EpisodeSet) -> Floats:
-    observations = episodes.observations
-    return agent.utilities(np.concatenate(observations)).reshape(*observations.shape[:2], -1)
+def _hysteresis(trained: Trained, episodes: EpisodeSet) -> Callable[[float], Actions]:
+    """The agent's actions, as a function of the margin."""
+    free, layers = _cost_free(episodes), layers_of(trained.wrapped)
+    observations = observations_of(free, layers) if free.wrappers else free.observations
+    estimates = trained.agent.utilities(np.concatenate(observations))
+
+    def act(margin: float) -> Actions:
+        actions = with_hysteresis(estimates.reshape(*observations.shape[:2], -1), margin)
+        return reaching(actions, free, layers) if free.wrappers else actions
+
+    return act
 
 
 def _utility(episodes: EpisodeSet, actions: Actions) -> float:
-    return float(episodes.score(actions)["utility"].mean())
+    scores = episodes.score(actions)
+    return float(scores.get("feasible_utility", scores["utility"]).mean())

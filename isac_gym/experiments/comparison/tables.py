@@ -6,6 +6,7 @@ from isac_gym.experiments.comparison.results import Results, leader, main_refere
 from isac_gym.metrics import OBJECTIVES
 
 _MISSING = "n/a"
+_COLUMNS = 80
 
 
 def families_of(results: Results) -> dict[str, str]:
@@ -13,13 +14,17 @@ def families_of(results: Results) -> dict[str, str]:
 
 
 def leaderboard(results: Results) -> pd.DataFrame:
-    summary = results.summary
+    summary, limited = results.summary, {}
+    if "violation_rate" in summary:
+        limited["Violations (%)"] = _with_interval(summary, "violation_rate", "{:.1f}")
     return pd.DataFrame(
         {
             "Agent": summary.agent,
             "Family": summary.family,
             "Utility": _with_interval(summary, "utility", "{:.3f}", 1),
+            **limited,
             "Regret (%)": _with_interval(summary, "regret"),
+            "Outage (%)": _with_interval(summary, "outage", "{:.1f}"),
             "Top-1 inclusion (%)": _with_interval(summary, "top1_inclusion", "{:.1f}"),
             "Pareto regret (x1000)": _with_interval(summary, "pareto_regret", "{:.3f}", 1000),
             "Simulator calls": _text(summary.simulator_calls, "{:,.0f}"),
@@ -33,7 +38,6 @@ def behaviour(results: Results) -> pd.DataFrame:
         {
             "Agent": summary.agent,
             **{name.capitalize(): _text(summary[name], "{:.4f}") for name in OBJECTIVES},
-            "Outage (%)": _with_interval(summary, "outage", "{:.1f}"),
             "Switch rate (%)": _with_interval(summary, "switch_rate", "{:.1f}"),
             "Training (s)": _text(summary.training_time_s, "{:.1f}"),
             "Decision (ms)": _text(1e3 * summary.decision_latency_s, "{:.3f}"),
@@ -100,21 +104,25 @@ def exported(results: Results) -> dict[str, pd.DataFrame]:
 
 
 def terminal(results: Results) -> str:
-    """The leaderboard, narrow enough for 80 columns."""
+    """The leaderboard in 80 columns. A name too long for its column has a line to itself."""
     summary = results.summary
-    columns = {
-        "agent": summary.agent,
-        "family": summary.family,
-        "utility": _text(summary.utility, "{:.4f}"),
-        "regret % [95% CI]": _with_interval(summary, "regret"),
-        "top-1 %": _text(100 * summary.top1_inclusion, "{:.1f}"),
-        "calls": _text(summary.simulator_calls, "{:,.0f}"),
-    }
+    columns = {"family": summary.family, "utility": _text(summary.utility, "{:.4f}")}
+    if is_limited := "violation_rate" in summary:
+        columns["broken %"] = _text(100 * summary.violation_rate, "{:.1f}")
+    columns["regret % [95% CI]"] = _with_interval(summary, "regret")
+    columns["outage %"] = _text(100 * summary.outage, "{:.1f}")
+    if not is_limited:
+        columns["top-1 %"] = _text(100 * summary.top1_inclusion, "{:.1f}")
     padded = []
-    for position, (header, cells) in enumerate(columns.items()):
-        width, align = max(map(len, (header, *cells))), "<" if position < 2 else ">"
-        padded.append([f"{cell:{align}{width}}" for cell in (header, *cells)])
-    return "\n".join(map("  ".join, zip(*padded, strict=True)))
+    for header, cells in columns.items():
+        width, align = max(map(len, (header, *cells))), "<" if header == "family" else ">"
+        padded.append([f"  {cell:{align}{width}}" for cell in (header, *cells)])
+    rows, names = list(map("".join, zip(*padded, strict=True))), ["agent", *summary.agent]
+    width = max((len(name) for name in names if len(name + rows[0]) <= _COLUMNS), default=0)
+    return "\n".join(
+        (name.ljust(width) if len(name) <= width else f"{name}\n{' ' * width}") + row
+        for name, row in zip(names, rows, strict=True)
+    )
 
 
 def _text(values: pd.Series, form: str) -> pd.Series:

@@ -1,11 +1,11 @@
 """The waveforms that we ship, and what a user needs to write another."""
 
-import json
 from dataclasses import fields
 from typing import Any
 
 from isac_gym.checks import check_choice
 from isac_gym.config.config import CUSTOM_PREFIX
+from isac_gym.config.options import split_options
 from isac_gym.phy.waveforms.afdm import AFDM
 from isac_gym.phy.waveforms.fmcw import FMCW
 from isac_gym.phy.waveforms.frame import Frame, Waveform, dft_factors
@@ -30,13 +30,7 @@ def resolve(waveform: str | Waveform) -> Waveform:
             f"{waveform!r} is a user's own waveform, and a file holds only its name; "
             "pass the object in Config(waveforms=...) to simulate it"
         )
-    kind, _, rest = waveform.partition("(")
-    options = {}
-    for option in filter(None, rest.removesuffix(")").split(",")):
-        key, _, text = option.partition("=")
-        key = check_choice(f"an option of {kind}", key, [f.name for f in fields(_KINDS[kind])])
-        try:
-            options[key] = json.loads(text)
-        except ValueError:
-            raise ValueError(f"{key} in {waveform!r} must be a number, true or false") from None
+    kind, given = split_options(waveform)
+    known = [field.name for field in fields(_KINDS[kind])]
+    options = {check_choice(f"an option of {kind}", key, known): given[key] for key in given}
     return _KINDS[kind](**options)
