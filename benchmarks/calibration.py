@@ -47,10 +47,6 @@ def main():
     print(f"| | {' | '.join(names).upper()} | Regret | Oracle's outage |\n" + "|---" * 8 + "|")
     row("Default", recording)
     row("One weight changed", *reweighted(recording))
-    for speed_mps in (3, 60):
-        z = [0.05, 0.9, 0.05, 15, 50e-9, 50 * speed_mps, 10e6, speed_mps]
-        cells = record_scenarios([z] * 200, seeds[:200])
-        row(f"200 cells of 90% communication, 10 MHz, {speed_mps} m/s", cells)
 
     scenarios, repeats = sample_scenarios(episode_seeds(CALIBRATION_SEED, 60)), 8
     again = record_scenarios(

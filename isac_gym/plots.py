@@ -70,10 +70,10 @@ def constellation(
     for paths in medium.draw(generator, check_count("frames", frames, 1, 1000)):
         key = next_episode_seed(generator)
         seen = link.capture(paths, snr_db, medium.bandwidth_hz, key)
-        received.extend(seen.equalised.flat)
-        sent.extend(seen.symbols.round(2).flat)
+        received.append(seen.equalised.ravel())
+        sent.append(seen.symbols.round(2).ravel())
     title = f"{_label(waveform)}, {medium.profile}, {snr_db:g} dB"
-    return draw_constellation(np.ravel(received), np.unique(sent), title)
+    return draw_constellation(np.hstack(received), np.unique(np.hstack(sent)), title)
 
 
 def spectrum(

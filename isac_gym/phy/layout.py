@@ -126,24 +126,22 @@ def _around_comb(waveform: Waveform, grid: Grid) -> Frame:
     free, narrower = np.flatnonzero(pilot == 0), copy(grid)
     settle(narrower, occupied=len(free))  # It may be odd, which a whole grid may not.
     frame = _frame(waveform, narrower)
-    bins, sources, weights = _entries("shaping", frame.shaping, grid)
+    bins, sources, weights, symbols = _entries("shaping", frame.shaping, grid)
     if frame.pilot is not None or not _in_band(bins, narrower).all():
         raise ValueError("a comb needs data that keep to the bins which it leaves free")
-    shape = grid.occupied, np.shape(frame.shaping)[1]
-    shaping = coo_array((weights, (free[bins + len(free) // 2], sources)), shape)
+    shaping = coo_array((weights, (free[bins + len(free) // 2], sources)), (grid.occupied, symbols))
     return replace(frame, shaping=shaping, pilot=pilot)
 
 
 def _lay_out(frame: Frame, grid: Grid) -> Layout:
     if frame.max_bits_per_symbol not in (2, 4, 6):
         raise ValueError(f"max_bits_per_symbol must be 2, 4 or 6; got {frame.max_bits_per_symbol}")
-    data_bins, sources, data = _entries("shaping", frame.shaping, grid)
-    symbols = np.shape(frame.shaping)[1]
+    data_bins, sources, data, symbols = _entries("shaping", frame.shaping, grid)
     if frame.pilot is None and symbols == 1:
         pilot_bins, pilots = data_bins, data  # A block of one symbol is a pilot once that is known.
     else:
         pilot = chirp(grid.occupied) if frame.pilot is None else np.asarray(frame.pilot)
-        pilot_bins, _, pilots = _entries("pilot", pilot[..., None], grid)
+        pilot_bins, _, pilots, _ = _entries("pilot", pilot[..., None], grid)
     if len(np.unique(sources[_in_band(data_bins, grid)])) < max(symbols, 1):
         raise ValueError("every column of shaping must reach one of the occupied bins")
 
@@ -187,7 +185,8 @@ def _in_band(frequencies: NDArray[np.int64], grid: Grid) -> NDArray[np.bool_]:
     return (frequencies >= -(grid.occupied // 2)) & (frequencies < (grid.occupied + 1) // 2)
 
 
-def _entries(name: str, matrix: Any, grid: Grid) -> tuple[Matrix, Matrix, Matrix]:
+def _entries(name: str, matrix: Any, grid: Grid) -> tuple[Matrix, Matrix, Matrix, int]:
+    """Each nonzero entry's frequency, column and value, and the number of columns."""
     shape = np.shape(matrix)
     fits = len(shape) == 2 and shape[0] <= 4 * grid.samples
     if not fits or not np.isfinite((found := csr_array(matrix, dtype=complex).tocoo()).data).all():
@@ -198,7 +197,7 @@ def _entries(name: str, matrix: Any, grid: Grid) -> tuple[Matrix, Matrix, Matrix
     rows, columns = (index[kept].astype(np.int64) for index in (found.row, found.col))
     if len(np.unique(rows)) < len(rows):
         raise ValueError(f"{name} must have at most one nonzero a row; mix symbols in spreading")
-    return rows - shape[0] // 2, columns, found.data[kept]
+    return rows - shape[0] // 2, columns, found.data[kept], shape[1]
 
 
 def _with_energy(weights: Matrix, frequencies: Matrix, energy: float, grid: Grid) -> Matrix:
