@@ -18,7 +18,15 @@ from isac_gym.cli.options import ConfigFile, Overwrite, Preset, Scheduler, Seed,
 from isac_gym.cli.select import Constants
 from isac_gym.config.serial import resolve_config
 
-_LISTS = ("--agents", "--base-agents")
+_LISTS = ("--agents", "--base-agents", "--tasks")
+
+TimeLimit = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", help="An agent that takes longer for one seed fails."),
+]
+Cache = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Simulated episodes to share with other runs.")
+]
 
 
 class ListsCommand(TyperCommand):
@@ -36,7 +44,7 @@ class ListsCommand(TyperCommand):
         return super().parse_args(ctx, spread)
 
 
-def _size(description: str) -> Any:
+def size_option(description: str) -> Any:
     return typer.Option(metavar="N", help=description)
 
 
@@ -47,18 +55,15 @@ def compare(
         typer.Option(metavar="NAME...", help=f"Each is {AGENT_FORMS}. Default: all that ship."),
     ] = None,
     steps: Annotated[
-        int | None, _size("Simulator calls for each agent and seed. Default: 20000.")
+        int | None, size_option("Simulator calls for each agent and seed. Default: 20000.")
     ] = None,
-    seeds: Annotated[int | None, _size("Training seeds. Default: 5.")] = None,
-    episodes: Annotated[int | None, _size("Held-out episodes. Default: 50.")] = None,
+    seeds: Annotated[int | None, size_option("Training seeds. Default: 5.")] = None,
+    episodes: Annotated[int | None, size_option("Held-out episodes. Default: 50.")] = None,
     full: Annotated[
         bool, typer.Option("--full", help="Default to the sizes of the leaderboard in the docs.")
     ] = False,
     curves: Annotated[bool, typer.Option(help="Train with smaller budgets too.")] = True,
-    time_limit: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", help="An agent that takes longer for one seed fails."),
-    ] = None,
+    time_limit: TimeLimit = None,
     env: EnvId = None,
     switch_cost: SwitchCost = None,
     constraints: Constraints = None,
@@ -79,10 +84,7 @@ def compare(
         Path | None,
         typer.Option(metavar="DIR", help="Default: results/compare, then results/compare-2, ..."),
     ] = None,
-    cache: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Simulated episodes to share with other runs."),
-    ] = None,
+    cache: Cache = None,
     overwrite: Overwrite = False,
     workers: Workers = None,
     scheduler: Scheduler = None,

@@ -22,6 +22,7 @@ _PASSIVE = {
         "RecordVideo",
         "RenderCollection",
     },
+    "isac_gym": {"Deployment"},
     "minari": {"DataCollector"},
     "mo_gymnasium": {"MONormalizeReward", "MORecordEpisodeStatistics"},
     "stable_baselines3": {"Monitor", "VecCheckNan", "VecMonitor", "VecVideoRecorder"},

@@ -83,11 +83,11 @@ def new_figure(width_in: float, height_in: float) -> Figure:
     return _PaperFigure(figsize=(width_in, height_in), dpi=130, layout="constrained")
 
 
-def family_legend(figure: FigureBase, families: Iterable[str]) -> None:
+def family_legend(figure: FigureBase, families: Iterable[str], columns: int = 3) -> None:
     present = set(families)
     names = [family for family in FAMILY_COLOURS if family in present]
     handles = [Line2D([], [], ls="", c=FAMILY_COLOURS[n], marker=FAMILY_MARKERS[n]) for n in names]
-    figure.legend(handles, names, loc="outside lower center", ncols=3, **LEGEND)
+    figure.legend(handles, names, loc="outside lower center", ncols=columns, **LEGEND)
 
 
 def agent_label(name: str) -> str:

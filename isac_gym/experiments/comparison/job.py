@@ -34,6 +34,8 @@ class Finished:
     model: Files = field(default_factory=dict)
     #: Names the agent and holds its traceback, if it failed.
     failure: str = ""
+    #: Why the agent cannot serve this job, if it raised one of the job's `excused` errors.
+    excuse: str = ""
     #: The digest of each file that a user's agent read.
     inputs: dict[str, str] = field(default_factory=dict)
     seconds: float = 0.0
@@ -49,16 +51,27 @@ class Job:
     validation: EpisodeSet | None
     held_out: EpisodeSet
     shifted: EpisodeSet | None
+    time_limit_s: float | None = None
+    #: Where its files go in the output, ending in "/" unless that is the top.
+    folder: str = ""
+    keeps_model: bool = True
+    #: The errors which show that the agent was not written for this problem, and is not faulty.
+    excused: tuple[type[Exception], ...] = ()
     #: isac-gym's source where the comparison started.
     package: str = PACKAGE_SOURCE
 
     @property
+    def label(self) -> str:
+        """The same for all the seeds of an agent in one folder."""
+        return self.folder + self.name
+
+    @property
     def run_file(self) -> str:
-        return f"runs/{file_name(self.name)}-seed-{self.seed}.json"
+        return f"{self.folder}runs/{file_name(self.name)}-seed-{self.seed}.json"
 
     @property
     def model_directory(self) -> str:
-        return f"models/{file_name(self.name)}/seed-{self.seed}"
+        return f"{self.folder}models/{file_name(self.name)}/seed-{self.seed}"
 
     @property
     def is_users(self) -> bool:
@@ -76,6 +89,8 @@ class Job:
                 warnings.filterwarnings("ignore", ".*outside its trained range")
                 finished = self._work()
         except AgentFailed as error:
+            if isinstance(cause := error.__context__, self.excused):
+                return Finished(excuse=f"{type(cause).__name__}: {cause}")
             return Finished(failure=str(error))
         return replace(finished, seconds=perf_counter() - start, inputs=inputs())
 
@@ -126,7 +141,7 @@ class Job:
         return None if self.shifted is None else act(self.shifted).tolist()
 
     def _model(self, trained: Trained, source: AgentSource, switch_cost: float | None) -> Files:
-        if not can_save(trained.agent):
+        if not (self.keeps_model and can_save(trained.agent)):
             return {}
         config, wrappers = self.training.recording.config, self.training.wrappers
         return agent_files(trained.agent, source, config, switch_cost, wrappers)

@@ -60,7 +60,7 @@ def compare(
         "compare", plan.config, plan.seed, **plan.options() | {"time_limit": None}
     )
     if out is None:
-        out = DEFAULT_OUT if overwrite else _default_directory(record)
+        out = DEFAULT_OUT if overwrite else default_directory(record, DEFAULT_OUT)
     out = Path(out)
     with claim_directory(out, _RESULTS, record, overwrite, identity) as output:
         output.begin()
@@ -86,13 +86,13 @@ def _write_tables(out: Path, results: Results) -> None:
         report.headline(results).savefig(draft)
 
 
-def _default_directory(record: str) -> Path:
-    """Where this very run was interrupted, or else the first unused of compare, compare-2, ..."""
+def default_directory(record: str, first: str) -> Path:
+    """Where this very run was interrupted, or else the first unused of `first`, `first`-2, ..."""
 
     def suits(directory: Path) -> bool:
         run_file = directory / RUN_FILE
         same = run_file.is_file() and run_file.read_text(encoding="utf-8") == record
         return not directory.exists() or (same and not (directory / REPORT).exists())
 
-    names = (DEFAULT_OUT if number == 1 else f"{DEFAULT_OUT}-{number}" for number in count(1))
+    names = (first if number == 1 else f"{first}-{number}" for number in count(1))
     return next(filter(suits, map(Path, names)))

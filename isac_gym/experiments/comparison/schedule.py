@@ -1,6 +1,7 @@
 """Running a comparison's jobs, and keeping each as soon as it finishes."""
 
 import sys
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,33 +17,60 @@ from isac_gym.jobs.isolation import Lost, Task, run_apart
 from isac_gym.jobs.ledger import Ledger
 
 
+@dataclass(frozen=True)
+class Batch:
+    """What came of some jobs. Failures and excuses are by each job's label."""
+
+    runs: dict[Job, list[Run]]
+    failures: dict[str, str] = field(default_factory=dict)
+    excuses: dict[str, str] = field(default_factory=dict)
+
+    def stands(self, job: Job) -> bool:
+        """An agent that fails with any seed has no runs: its lucky seeds alone would flatter it."""
+        return job.label not in self.failures and job.label not in self.excuses
+
+    def runs_of(self, jobs: list[Job]) -> list[Run]:
+        return [run for job in jobs if self.stands(job) for run in self.runs[job]]
+
+    def failures_of(self, jobs: list[Job]) -> dict[str, str]:
+        return {job.name: self.failures[job.label] for job in jobs if job.label in self.failures}
+
+    def excuses_of(self, jobs: list[Job]) -> dict[str, str]:
+        return {job.name: self.excuses[job.label] for job in jobs if job.label in self.excuses}
+
+
 def run_all(
     plan: Plan, splits: Splits, ledger: Ledger, workers: int | None, scheduler: str | None
 ) -> tuple[list[Run], dict[str, str]]:
-    """Every run, made now or found in the output, and the traceback of each agent that failed.
+    """Every run of the plan, and the traceback of each agent that failed."""
+    jobs = jobs_of(plan, splits)
+    batch = run_batch(jobs, ledger, workers, scheduler)
+    return batch.runs_of(jobs) + oracle_runs(plan, splits), batch.failures_of(jobs)
 
-    An agent that fails with any seed has no runs: its lucky seeds alone would flatter it.
-    """
-    jobs = _jobs(plan, splits)
+
+def run_batch(jobs: list[Job], ledger: Ledger, workers: int | None, scheduler: str | None) -> Batch:
+    """Find each job's runs in the output, or make them now and keep them there."""
     identity = identities(jobs)
-    runs = _still_current(identity, plan, ledger)
-    left = [job for job in jobs if job not in runs]
-    failures: dict[str, str] = {}
+    batch = Batch(_still_current(identity, ledger))
+    left = [job for job in jobs if job not in batch.runs]
     for index, finished in run_apart(
-        [_task(job, plan) for job in left],
+        [_task(job) for job in left],
         workers,
         scheduler,
         "Training",
-        is_wanted=lambda index: left[index].name not in failures,
+        is_wanted=lambda index: batch.stands(left[index]),
     ):
         job = left[index]
         if isinstance(finished, Lost):
             finished = Finished(failure=f"Agent {job.name} (seed {job.seed}) {finished.cause}.")
+        if finished.excuse:
+            batch.excuses.setdefault(job.label, finished.excuse)
+            continue
         if finished.failure:
-            if job.name not in failures:
+            if job.label not in batch.failures:
                 cause = finished.failure.splitlines()[-1]
-                print(f"Agent {job.name} failed, and the others go on. {cause}", file=sys.stderr)
-            failures.setdefault(job.name, finished.failure)
+                print(f"Agent {job.label} failed, and the others go on. {cause}", file=sys.stderr)
+            batch.failures.setdefault(job.label, finished.failure)
             continue
         # An earlier run goes before its model does, so a kill cannot pair it with the new one.
         ledger.remove(job.run_file)
@@ -50,21 +78,18 @@ def run_all(
         write_files(ledger.directory / job.model_directory, finished.model)
         kept = Kept(finished.runs, identity[job], finished.inputs, finished.seconds)
         save_runs(ledger.directory / job.run_file, kept)
-        runs[job] = finished.runs
-    scored = [run for job in jobs if job.name not in failures for run in runs[job]]
-    return scored + _oracle_runs(plan, splits), failures
+        batch.runs[job] = finished.runs
+    return batch
 
 
-def _still_current(
-    identity: dict[Job, dict[str, str]], plan: Plan, ledger: Ledger
-) -> dict[Job, list[Run]]:
+def _still_current(identity: dict[Job, dict[str, str]], ledger: Ledger) -> dict[Job, list[Run]]:
     """The kept runs that hold. For each of the others, say why it is made again."""
     runs: dict[Job, list[Run]] = {}
     outdated: dict[str, list[str]] = {}
     for job in identity:
         if ledger.owns(job.run_file):
             kept = load_runs(ledger.directory / job.run_file)
-            if not (cause := why_outdated(kept, identity[job], _time_limit(job, plan))):
+            if not (cause := why_outdated(kept, identity[job], job.time_limit_s)):
                 runs[job] = kept.runs
                 continue
         elif any(ledger.directory.glob(job.run_file.replace(".json", "[-.]*"))):
@@ -79,21 +104,16 @@ def _still_current(
     return runs
 
 
-def _task(job: Job, plan: Plan) -> Task:
+def _task(job: Job) -> Task:
     """A user's code gets a new process for each job, so that nothing of one reaches another.
 
     Shipped agents share a process within a module, whose libraries go when its jobs are done.
     """
     group = None if job.is_users else tuple(source.module for source in job.sources)
-    return Task(job.attempt, group, _time_limit(job, plan))
+    return Task(job.attempt, group, job.time_limit_s)
 
 
-def _time_limit(job: Job, plan: Plan) -> float | None:
-    """The fixed waveforms have none, since every table refers to them."""
-    return None if job.sources[0] in plan.fixed_waveforms else plan.time_limit
-
-
-def _jobs(plan: Plan, splits: Splits) -> list[Job]:
+def jobs_of(plan: Plan, splits: Splits) -> list[Job]:
     entries: list[tuple[type[Job], str, list[AgentSource]]] = [
         (Job, source.name, [source]) for source in plan.entrants
     ]
@@ -102,14 +122,16 @@ def _jobs(plan: Plan, splits: Splits) -> list[Job]:
     jobs = []
     for kind, name, sources in entries:
         # The fixed waveforms are references, which no wrapper may redirect. All are scored alike.
-        own = splits.bare if sources[0] in plan.fixed_waveforms else splits
+        # Nor have they a time limit, since every table refers to them.
+        is_fixed = sources[0] in plan.fixed_waveforms
+        own, limit = (splits.bare, None) if is_fixed else (splits, plan.time_limit)
         tests = own.validation, own.held_out, own.shifted
         for seed, training in own.training.items():
-            jobs.append(kind(name, sources, seed, plan.budgets, training, *tests))
+            jobs.append(kind(name, sources, seed, plan.budgets, training, *tests, limit))
     return jobs
 
 
-def _oracle_runs(plan: Plan, splits: Splits) -> list[Run]:
+def oracle_runs(plan: Plan, splits: Splits) -> list[Run]:
     actions = splits.held_out.optimum[0]
     return [
         Run(

@@ -60,20 +60,24 @@ def shifted_config(config: Config) -> Config:
     )
 
 
-def sampled_splits(plan: Plan, **where: Any) -> Splits:
-    """Each seed trains on the episodes that the live env plays from `reset(seed=seed)`."""
+def sampled_splits(plan: Plan, tested: Config | None = None, **where: Any) -> Splits:
+    """Each seed trains on the episodes that the live env plays from `reset(seed=seed)`.
+
+    With `tested`, that is the config of the held-out episodes, and there are no shifted ones.
+    """
 
     def record(episodes: int, seed: int, config: Config = plan.config) -> EpisodeSet:
         return EpisodeSet(episode_dataset(episodes, seed, config, **where), plan.switch_cost)
 
     needed = -(-plan.steps // plan.config.episode_steps)
     tuning = min(VALIDATION_EPISODES, plan.episodes), reserved_seed(plan.seed, "validation")
-    held_out = held_out_episodes(plan.episodes, plan.seed, plan.config, **where)
+    held_out = held_out_episodes(plan.episodes, plan.seed, tested or plan.config, **where)
+    shift = reserved_seed(plan.seed, "shift"), shifted_config(plan.config)
     return Splits(
         {seed: record(needed, seed) for seed in plan.training_seeds},
         record(*tuning) if plan.candidates else None,
         EpisodeSet(held_out, plan.switch_cost),
-        record(plan.episodes, reserved_seed(plan.seed, "shift"), shifted_config(plan.config)),
+        None if tested else record(plan.episodes, *shift),
     )
 
 
