@@ -30,6 +30,7 @@ _COMPILED = (
     "cell",
     "phy",
     "objectives",
+    "services",
     "simulation/summary.py",
     "metrics.py",
     "scenario.py",
