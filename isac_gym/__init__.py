@@ -5,10 +5,10 @@ from typing import Any
 
 import gymnasium
 
-from isac_gym.action import Action
+from isac_gym.action import SLEEP, Action
 from isac_gym.cell import Cell
-from isac_gym.config import Calibration, Config, Grid, Ranges, Term
-from isac_gym.config.serial import resolve_config
+from isac_gym.config import Calibration, Config, Control, Grid, Ranges, Term
+from isac_gym.config.serial import control_config, resolve_config
 from isac_gym.objectives import pareto_mask
 from isac_gym.phy.waveforms import AFDM, FMCW, OCDM, OFDM, OTFS, SC, Frame, dft_factors
 from isac_gym.scenario import Scenario
@@ -35,10 +35,12 @@ __all__ = [
     "OFDM",
     "OTFS",
     "SC",
+    "SLEEP",
     "Action",
     "Calibration",
     "Cell",
     "Config",
+    "Control",
     "Frame",
     "Grid",
     "Outcome",
@@ -49,6 +51,7 @@ __all__ = [
     "Term",
     "check_agent",
     "compare",
+    "control_config",
     "dft_factors",
     "evaluate",
     "held_out_episodes",
@@ -68,6 +71,7 @@ _ENVIRONMENTS = {
     "ISACWaveform-v0": ("single:ISACWaveformEnv", "vector:ISACWaveformVectorEnv"),
     "ISACWaveformReplay-v0": ("replay:ReplayEnv", "replay_vector:ReplayVectorEnv"),
     "ISACWaveformSwitching-v0": ("switching:SwitchingEnv", "switching_vector:SwitchingVectorEnv"),
+    "ISACControl-v0": ("control.env:ControlEnv", "control.env:ControlVectorEnv"),
 }
 for _id, (_single, _vector) in _ENVIRONMENTS.items():
     for _prefix, _reward in (("", "scalar"), ("mo-", "vector")):

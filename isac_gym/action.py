@@ -1,5 +1,6 @@
 """What a base station decides for one interval."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -12,3 +13,7 @@ class Action:
     power_db: float = 0.0
     #: The share of the power that floods the cell for the radar. None takes the config's.
     sensing_share: float | None = None
+
+
+#: Send nothing, and listen to nothing.
+SLEEP = Action("sleep", -math.inf, 0.0)

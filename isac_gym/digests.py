@@ -34,7 +34,7 @@ def source_digest(*paths: Path, suffixes: tuple[str, ...] = _SOURCE_SUFFIXES) ->
     return digest(*parts)
 
 
-_SIMULATOR = ("cell", "config", "numerics", "objectives", "phy", "simulation")
+_SIMULATOR = ("cell", "config", "numerics", "objectives", "phy", "services", "simulation")
 # Both are taken on import, so they describe the code that runs even if its files change later.
 #: Everything that an outcome is computed by.
 SIMULATOR_SOURCE = source_digest(

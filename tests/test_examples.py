@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = ("agents", "comparing", "datasets", "environments", "extending")
+PAGES = ("agents", "comparing", "control", "datasets", "environments", "extending")
 
 
 def run(script, directory):

@@ -62,6 +62,7 @@ def start(
         key = stream(cell["seed"], 0, LAYOUT)
         cell["acceleration"] = normal(key, 0)
         for user in range(len(own)):
+            own[user]["target"] = user % len(site.cross_sections)
             place(site, own[user], split(key, 2 + user))
         assign_services(own, wanted)
         shift_hz = _ISOTROPIC_RATIO * max_doppler_hz(site, wanted[SPEED])

@@ -51,9 +51,8 @@ def lay_paths(site: Site, cell: Record, users: Records, paths: Records) -> None:
         loss_db = path_loss_db(distance, site.carrier_hz, clear, user["shadowing"])
         user["line_of_sight"] = clear
         user["snr"] = 10 ** ((cell["power_db"] - _UNCOMPENSATED * loss_db) / 10)
-        user["speed_mps"] = cell["traffic_speed_mps"] * (
-            1 + (FASTEST_USER - 1) * math.tanh(user["pace"])
-        )
+        usual_mps = cell["traffic_speed_mps"] * site.relative_speeds[user["target"]]
+        user["speed_mps"] = usual_mps * (1 + (FASTEST_USER - 1) * math.tanh(user["pace"]))
         spread_s = cell["delay_spread_s"] * 10 ** (_DELAY_SPREAD_SIGMA_DECADES * user["dispersion"])
 
         shift_hz = max_doppler_hz(site, user["speed_mps"])

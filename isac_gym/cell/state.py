@@ -71,6 +71,9 @@ class Site(NamedTuple):
     profiles: NDArray[np.float64]
     steady_first_tap: tuple[bool, bool]
     cross_sections: NDArray[np.float64]
+    relative_speeds: NDArray[np.float64]
+    speed_by_target: bool
+    call_s: float
 
 
 def build_site(config: Config) -> Site:
@@ -95,4 +98,7 @@ def build_site(config: Config) -> Site:
         np.array(profiles),
         (blocked.line_of_sight, clear.line_of_sight),
         np.array([CROSS_SECTIONS[target] for target in config.targets]),
+        np.array(config.relative_speeds),
+        config.speed_by_target,
+        config.call_s,
     )

@@ -17,7 +17,6 @@ _MOTION_MEMORY_S = 3.0
 #: TR 38.901's UMi decorrelation distances, without and with a line of sight.
 _SHADOWING_M, _DISPERSION_M = (13.0, 10.0), (10.0, 7.0)
 _LONGEST_ECHO_DETOUR_M = 30.0
-_CALL_S = 1.0
 
 
 @inline
@@ -52,7 +51,9 @@ def place(site: Site, user: Record, key: Key) -> None:
 def _surround(site: Site, user: Record, key: Key) -> None:
     user["shadowing"], user["dispersion"] = normal(key, 0), normal(key, 1)
     user["obstruction"] = uniform(key, 2)
-    user["target"] = int(uniform(key, 3) * len(site.cross_sections))
+    # Fast kinds leave sooner, so drawing their replacements would fill the cell with slow ones.
+    if not site.speed_by_target:
+        user["target"] = int(uniform(key, 3) * len(site.cross_sections))
     taps, echoes = split(key, 4), split(key, 5)
     for tap in range(MAX_TAPS):
         angle = 2 * math.pi * uniform(taps, 2 * tap)
@@ -87,7 +88,7 @@ def move(site: Site, user: Record, key: Key) -> None:
 
 @stage
 def renew_call(site: Site, user: Record, demand: NDArray[np.float64], key: Key) -> None:
-    if happens(site, _CALL_S, key, 0):
+    if happens(site, site.call_s, key, 0):
         draw = uniform(key, 1)
         user["service"] = int(draw > demand[0]) + int(draw > demand[0] + demand[1])
 

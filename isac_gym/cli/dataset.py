@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from isac_gym.checks import check_choice
 from isac_gym.cli.options import (
     ConfigFile,
     Out,
@@ -15,10 +16,17 @@ from isac_gym.cli.options import (
     Workers,
     was_typed,
 )
-from isac_gym.config.serial import config_from_dict, differences, load_config, resolve_config
+from isac_gym.config.serial import (
+    config_from_dict,
+    control_config,
+    differences,
+    load_config,
+    resolve_config,
+)
 from isac_gym.simulation import Recording
 
 DEFAULT_SCENARIOS = 20_000
+_ENVS = ("ISACWaveform-v0", "ISACControl-v0")
 
 
 def dataset(
@@ -29,6 +37,10 @@ def dataset(
     ] = None,
     episodes: Annotated[
         int | None, typer.Option(metavar="N", help="Whole episodes, in place of scenarios.")
+    ] = None,
+    env: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help=f"{_ENVS[1]} records every action of that environment."),
     ] = None,
     source: Annotated[
         Path | None,
@@ -58,6 +70,9 @@ def dataset(
 
     ((what, value),) = _one_of(ctx, scenarios=scenarios, episodes=episodes, source=source).items()
     path = _file(out)
+    control = check_choice("--env", (env or _ENVS[0]).removeprefix("mo-"), _ENVS) == _ENVS[1]
+    if control and what == "scenarios":
+        raise ValueError(f"--env {_ENVS[1]} records whole episodes, so give --episodes N")
     if isinstance(value, Path):
         recording: Recording = load_recording(value)
         own = recording.config
@@ -67,7 +82,7 @@ def dataset(
         with claim_file(path, run_record("dataset", settings, seed, source=value), overwrite):
             write_recordings([recording], path, overwrite)
     else:
-        settings = resolve_config(config, preset)
+        settings = (control_config if control else resolve_config)(config, preset)
         write_dataset(
             path,
             value,
@@ -77,7 +92,7 @@ def dataset(
             overwrite=overwrite,
             workers=workers,
             scheduler=scheduler,
-            record=run_record("dataset", settings, seed, **{what: value}),
+            record=run_record("dataset", settings, seed, env=env, **{what: value}),
         )
     typer.echo(f"wrote {path}")
 

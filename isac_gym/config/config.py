@@ -6,6 +6,7 @@ from typing import Any
 
 from isac_gym.checks import check_choice, check_count, check_flag, check_number, settle
 from isac_gym.config.calibration import Calibration
+from isac_gym.config.control import Control
 from isac_gym.config.grid import Grid
 from isac_gym.config.ranges import Ranges
 from isac_gym.metrics import ARRAY_METRICS, DETECTION_METRICS, METRICS
@@ -15,6 +16,8 @@ BUILT_IN_WAVEFORMS = ("ofdm", "ocdm", "otfs", "fmcw", "sc", "afdm")
 CUSTOM_PREFIX = "custom:"
 CHANNELS = ("TDL-A", "TDL-B", "TDL-C", "TDL-D", "TDL-E")
 TARGETS = ("human", "vehicle", "agv", "small-uav", "large-uav")
+#: People and guided vehicles go at 5 km/h where road traffic and drones go at 50.
+_RELATIVE_SPEEDS = {"human": 0.1, "agv": 0.1}
 MAX_USERS = 10_000
 MAX_WAVEFORMS = 64
 
@@ -29,6 +32,7 @@ _NUMBERS = {
     "cell_radius_m": (20, 3000, "m"),
     "carrier_hz": (4e8, 1e11, "Hz"),
     "interval_s": (1e-3, 10, "s"),
+    "call_s": (1e-3, 1e6, "s"),
     "min_rate_bps_per_hz": (0, 6, "bit/s/Hz"),
     "false_alarm_rate": (1e-12, 0.5, ""),
     "sensing_share": (0, 1, ""),
@@ -66,6 +70,10 @@ class Config:
     los_channel: str = "TDL-D"
     #: Each user reflects as one of these.
     targets: tuple[str, ...] = ("vehicle",)
+    #: The kinds of target have equal numbers and their own speeds. Otherwise all move as traffic.
+    speed_by_target: bool = False
+    #: The mean time for which a user keeps its class.
+    call_s: float = 1.0
     #: Static scatterers: by default 16 in the default cell.
     clutter_per_km2: float = 226.0
     ranges: Ranges = field(default_factory=Ranges)
@@ -93,12 +101,17 @@ class Config:
     #: Replaces `calibration`: maps {metric: array} to the three scores, each in [0, 1].
     objective: Callable[[dict[str, Any]], Any] | None = None
 
+    #: The control environment's own settings, or a mapping of those to change.
+    control: Control | None = None
+
     def __post_init__(self) -> None:
         for check, rules in ((check_count, _COUNTS), (check_number, _NUMBERS)):
             settle(self, **{k: check(k, getattr(self, k), *rule) for k, rule in rules.items()})
         settle(self, **{k: check_choice(k, getattr(self, k), c) for k, c in _CHOICES.items()})
         settle(self, **{k: _section(k, getattr(self, k), c()) for k, c in SECTIONS.items()})
-        for name in ("cancel_clutter", "detection"):
+        if self.control is not None:
+            settle(self, control=_section("control", self.control, Control()))
+        for name in ("speed_by_target", "cancel_clutter", "detection"):
             check_flag(name, getattr(self, name))
         if self.objective is not None and not callable(self.objective):
             raise ValueError(f"objective must be a function or None; got {self.objective!r}")
@@ -125,6 +138,13 @@ class Config:
         return METRICS + detection * self.detection
 
     @property
+    def relative_speeds(self) -> tuple[float, ...]:
+        """Of each kind of target, with a mean of 1."""
+        known = _RELATIVE_SPEEDS if self.speed_by_target else {}
+        speeds = [known.get(target, 1.0) for target in self.targets]
+        return tuple(speed * len(speeds) / sum(speeds) for speed in speeds)
+
+    @property
     def holds_code(self) -> bool:
         """Whether it has a user's waveform or objective, of which a file can hold only the name."""
         return self.objective is not None or not all(isinstance(w, str) for w in self.waveforms)
@@ -134,6 +154,8 @@ class Config:
         changes = known_keys("a setting", changes, self)
         for name in SECTIONS.keys() & changes.keys():
             changes[name] = _section(name, changes[name], getattr(self, name))
+        if self.control is not None and changes.get("control") is not None:
+            changes["control"] = _section("control", changes["control"], self.control)
         return replace(self, **changes)
 
 

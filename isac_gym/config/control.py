@@ -29,10 +29,10 @@ class Control:
 
     #: Relative to full power, and the shares of it that flood the cell. Both are kept ascending.
     power_levels_db: tuple[float, ...] = (-6.0, 0.0)
-    sensing_shares: tuple[float, ...] = (0.1, 0.5)
+    sensing_shares: tuple[float, ...] = (0.1, 0.5, 0.9)
 
     #: Each episode draws its offered traffic between these shares of B log2(1 + SNR) at its start.
-    load: tuple[float, float] = (0.02, 0.12)
+    load: tuple[float, float] = (0.04, 0.16)
     bursts_per_s: float = 5.0
     delay_budget_s: float = 0.3
 
@@ -43,11 +43,11 @@ class Control:
     #: A confirmed track is deleted once it has gone longer than this without a detection.
     coast_s: float = 1.0
     #: The tracker's process noise: the deviation of each axis's acceleration over an interval.
-    acceleration_mps2: float = 5.0
+    acceleration_mps2: float = 6.0
 
     #: Both are on top of what a sleeping base station draws.
     awake_w: float = 6.5
-    supply_w: float = 6.5
+    supply_w: float = 5.0
     store_j: float = 10.0
 
     def __post_init__(self) -> None:
@@ -60,6 +60,11 @@ class Control:
         intervals = check_count("confirm_intervals", self.confirm_intervals, 1, 100)
         hits = check_count("confirm_hits", self.confirm_hits, 1, intervals)
         settle(self, load=(low, high), confirm_hits=hits, confirm_intervals=intervals)
+
+    @property
+    def levels(self) -> int:
+        """The number of ways to send each waveform."""
+        return len(self.power_levels_db) * len(self.sensing_shares)
 
 
 def _levels(name: str, given: Any, low: float, high: float, unit: str) -> tuple[float, ...]:

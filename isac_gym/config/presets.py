@@ -70,3 +70,29 @@ PRESETS: dict[str, dict[str, Any]] = {
         },
     },
 }
+
+#: Where the control environment differs from the default: a street cell with people, vehicles and
+#: drones. docs/control.md gives the reasons.
+CONTROL_CELL: dict[str, Any] = {
+    "control": {},
+    "targets": ("human", "vehicle", "small-uav"),
+    "speed_by_target": True,
+    "call_s": 20.0,
+    "array_elements": 8,
+    "detection": True,
+    "cancel_clutter": True,
+    "false_alarm_rate": 1e-4,
+    "ranges": {"snr_db": (10.0, 30.0), "bandwidth_hz": (50e6, 100e6), "speed_mps": (3.0, 10.0)},
+}
+#: The same deployments under the control environment. Large cells ask for TS 22.137's 10 m and the
+#: factory for its 1 m. A user's pace wanders in proportion to its speed, so the tracker's process
+#: noise grows with that.
+CONTROL_PRESETS: dict[str, dict[str, Any]] = {
+    name: PRESETS[name] | {"control": {"required_error_m": error_m, "acceleration_mps2": push}}
+    for name, error_m, push in (
+        ("urban", 10.0, 10.0),
+        ("highway", 10.0, 20.0),
+        ("indoor-factory", 1.0, 3.0),
+        ("high-speed-rail", 10.0, 55.0),
+    )
+}

@@ -9,7 +9,8 @@ from typing import Any, NoReturn
 
 from isac_gym.checks import check_choice
 from isac_gym.config.config import CUSTOM_PREFIX, Config, known_keys
-from isac_gym.config.presets import PRESETS
+from isac_gym.config.control import Control
+from isac_gym.config.presets import CONTROL_CELL, CONTROL_PRESETS, PRESETS
 from isac_gym.files import StrPath, check_format_version
 
 RUN_FORMAT_VERSION = 1
@@ -18,6 +19,7 @@ RUN_OPENING = "# Saved by isac-gym. Pass this file to --config to repeat the run
 RUN_CLOSING = "# End of the saved run."
 MAX_CONFIG_BYTES = 2**20
 _DEFAULT = Config()
+_CONTROL_DEFAULT = _DEFAULT.replace(**CONTROL_CELL)
 ConfigLike = Config | Mapping[str, Any] | StrPath | None
 
 
@@ -38,7 +40,7 @@ def config_to_dict(config: Config) -> dict[str, Any]:
     """Every setting, as data that JSON and TOML can hold. A user's code becomes "custom:<name>"."""
     waveforms = tuple(w if isinstance(w, str) else CUSTOM_PREFIX + w.name for w in config.waveforms)
     data = _plain(config.replace(waveforms=waveforms, objective=None))
-    del data["objective"]
+    data = {name: value for name, value in data.items() if value is not None}
     if isinstance(objective := config.objective, StoredObjective):
         data["objective"] = CUSTOM_PREFIX + objective.name
     elif objective is not None:
@@ -58,7 +60,7 @@ def config_from_dict(
         settings["objective"] = StoredObjective(text.removeprefix(CUSTOM_PREFIX))
     if (name := named if preset is None else preset) is None:
         return base.replace(**settings)
-    changes = _preset(name)
+    changes = _preset(name, base)
     config = base.replace(**changes).replace(**settings)
     if changes.keys() <= settings.keys() and config != config.replace(**changes):
         raise ValueError(f"preset {name!r} would have no effect: the config sets all that it sets")
@@ -83,25 +85,50 @@ def resolve_config(
 
     A `Config` overrides the preset only where it differs from the default.
     """
-    if preset is not None:
-        _preset(preset)  # Its misspelling is not the file's fault.
-    config = _DEFAULT if config is None else config
-    if isinstance(config, str | os.PathLike):
-        config = load_config(config, preset)
-    elif isinstance(config, Mapping):
-        config = config_from_dict(config, preset)
-    elif not isinstance(config, Config):
-        raise ValueError(f"config must be a Config, a mapping or a TOML path; got {config!r}")
-    elif preset is not None:
-        config = config_from_dict(differences(config, _DEFAULT), preset)
+    config = _resolve(config, preset, _DEFAULT)
     return config.replace(**changes) if changes else config
+
+
+def control_config(config: ConfigLike = None, preset: str | None = None, **changes: Any) -> Config:
+    """As `resolve_config`, from the control environment's defaults and presets.
+
+    `changes` may also name the fields of `Control`. A `Config` that came from here is kept whole.
+    """
+    own = {each.name: changes.pop(each.name) for each in fields(Control) if each.name in changes}
+    config = _resolve(config, preset, _CONTROL_DEFAULT).replace(**changes).replace(control=own)
+    # Two elements cannot tell a bearing from its mirror image.
+    if config.array_elements < 3 or not config.detection:
+        raise ValueError(
+            "the control environment tracks what an array detects, so it needs array_elements of "
+            f"3 or more and detection=True; got {config.array_elements} and {config.detection}"
+        )
+    return config
+
+
+def _resolve(config: ConfigLike, preset: str | None, base: Config) -> Config:
+    if preset is not None:
+        _preset(preset, base)  # Its misspelling is not the file's fault.
+    config = base if config is None else config
+    if isinstance(config, str | os.PathLike):
+        return load_config(config, preset, base)
+    if isinstance(config, Mapping):
+        return config_from_dict(config, preset, base)
+    if not isinstance(config, Config):
+        raise ValueError(f"config must be a Config, a mapping or a TOML path; got {config!r}")
+    origin = base if config.control is not None and config.array_elements > 1 else _DEFAULT
+    if preset is None and origin is base:
+        return config
+    changes = differences(config, origin)
+    if origin.control is None and config.control is not None:
+        changes["control"] = differences(config.control, Control())
+    return config_from_dict(changes, preset, base)
 
 
 def differences(config: Any, base: Any) -> dict[str, Any]:
     """The settings of `config` that differ from those of `base`, nested as `replace` takes them."""
     return {
         each.name: differences(ours, theirs)
-        if is_dataclass(theirs) and not callable(theirs)
+        if is_dataclass(ours) and is_dataclass(theirs) and not callable(theirs)
         else ours
         for each in fields(config)
         if (ours := getattr(config, each.name)) != (theirs := getattr(base, each.name))
@@ -136,9 +163,10 @@ def _known_keys(data: Mapping[str, Any]) -> dict[str, Any]:
     return known_keys("a setting", data, Config, "preset", "run")
 
 
-def _preset(name: Any) -> dict[str, Any]:
+def _preset(name: Any, base: Config) -> dict[str, Any]:
+    presets = PRESETS if base.control is None else CONTROL_PRESETS
     spelling = "-".join(str(name).replace("_", " ").split())
-    return PRESETS[check_choice("preset", spelling, PRESETS)]
+    return presets[check_choice("preset", spelling, presets)]
 
 
 def _plain(value: Any) -> Any:

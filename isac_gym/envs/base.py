@@ -1,6 +1,7 @@
 """Gymnasium's single-env interface, around any rules and any radio."""
 
 import sys
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from isac_gym.envs.arguments import check_reset_seed, is_entry_point, time_limit
 from isac_gym.envs.declared import Declared
 from isac_gym.envs.description import Description
 from isac_gym.envs.radio import Observation, Options, Radio
-from isac_gym.envs.rules import Info, WaveformRules
+from isac_gym.envs.rules import Info, Rules
 from isac_gym.simulation.outcome import Outcome
 from isac_gym.viz.render import RENDER_FPS, RENDER_MODES, Renderer
 
@@ -24,7 +25,7 @@ class RadioEnv(Declared, gym.Env[Observation, Any]):
     def __init__(
         self,
         description: Description,
-        rules: WaveformRules,
+        rules: Rules,
         radio: Radio,
         render_mode: str | None = None,
     ) -> None:
@@ -39,7 +40,7 @@ class RadioEnv(Declared, gym.Env[Observation, Any]):
         self._renderer = None if render_mode is None else Renderer(render_mode)
         self.render_mode = render_mode
         #: What a picture shows of the last step.
-        self._played: dict[str, Any] = {}
+        self._played: tuple[Any, Info] = None, {}
 
     @property
     def spec(self) -> EnvSpec | None:
@@ -62,7 +63,11 @@ class RadioEnv(Declared, gym.Env[Observation, Any]):
         options = self._radio.checked_options(options or {})
         super().reset(seed=check_reset_seed(seed))
         self._radio.start(self.np_random, seed is not None, options)
-        self._started, self._state, self._played = True, self._rules.first_state, {}
+        self._started, self._state, self._played = (
+            True,
+            self._rules.first_state(self._radio),
+            (None, {}),
+        )
         if self.render_mode == "human":
             self.render()
         info = self._rules.first_info() | {"scenario": self._radio.scenario.copy()}
@@ -76,8 +81,7 @@ class RadioEnv(Declared, gym.Env[Observation, Any]):
         objectives, info, self._state = rules.transition(self._state, action, radio)
         info["scenario"] = radio.scenario.copy()
         if self.render_mode is not None:
-            name = rules.waveform_names[action.waveform]
-            self._played = {"waveform": name, "objectives": objectives.copy()}
+            self._played = action, deepcopy(info)
             if self.render_mode == "human":
                 self.render()
         sensing, communication, joint = objectives.tolist()
@@ -86,9 +90,9 @@ class RadioEnv(Declared, gym.Env[Observation, Any]):
         return rules.observe(self._state, radio), reward, False, truncated, info
 
     def outcome(self) -> Outcome:
-        """What `step` would pay for every waveform in the coming interval. Changes nothing."""
+        """What `step` would pay for every action in the coming interval. Changes nothing."""
         self._require_reset("outcome")
-        return self._rules.outcome(self._state, self._radio.outcome())
+        return self._rules.outcome(self._state, self._radio)
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -98,7 +102,7 @@ class RadioEnv(Declared, gym.Env[Observation, Any]):
         if self._renderer is None or self._renderer.mode != self.render_mode.lower():
             self.close()
             self._renderer = Renderer(self.render_mode)
-        return self._renderer.render(replace(self._radio.view(), **self._played))
+        return self._renderer.render(self._rules.view(self._state, self._radio, *self._played))
 
     def close(self) -> None:
         if self._renderer is not None:

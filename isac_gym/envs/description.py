@@ -55,7 +55,7 @@ class Description:
     @property
     def _full_steps(self) -> int:
         if self.recording is not None:
-            return self.recording.metrics.shape[1]
+            return self.recording.scenarios.shape[1] - 1
         return self.config.episode_steps if self.trace is None else len(self.trace)
 
     @property

@@ -17,9 +17,10 @@ from isac_gym.envs.radio import Floats, Options, Radio
 from isac_gym.envs.rules import WaveformRules
 from isac_gym.envs.storage import load_recording
 from isac_gym.files import StrPath
+from isac_gym.simulation.control import ControlRecording
 from isac_gym.simulation.outcome import Outcome, Recording
 
-_ENDED = "the recorded episode has ended: call reset()"
+ENDED = "the recorded episode has ended: call reset()"
 
 
 class RecordingRepeats(UserWarning):
@@ -37,6 +38,8 @@ def describe_replay(
     check_keywords(unknown, ("recording", "shuffle"))
     if isinstance(recording, str | os.PathLike):
         recording = load_recording(recording)
+    if isinstance(recording, ControlRecording):
+        raise ValueError("this is a recording of ISACControl-v0: give it to that environment")
     if not isinstance(recording, Recording):
         raise ValueError(
             f"recording must be a Recording or a file from `isac-gym dataset`; got {recording!r}"
@@ -55,7 +58,7 @@ def episode_order(count: int, shuffle: bool, rng: np.random.Generator) -> NDArra
 
 
 def warn_of_repeats(recording: Recording) -> None:
-    episodes, steps = recording.metrics.shape[:2]
+    episodes, steps = len(recording.seeds), recording.scenarios.shape[1] - 1
     warnings.warn(
         f"all {episodes} recorded episodes of {steps} steps have been played, and they now repeat; "
         "record more, or use the live env, to train on fresh data",
@@ -66,7 +69,7 @@ def warn_of_repeats(recording: Recording) -> None:
 
 def recorded_outcome(recording: Recording, episode: int, step: int) -> Outcome:
     if step == recording.metrics.shape[1]:
-        raise gym.error.ResetNeeded(_ENDED)
+        raise gym.error.ResetNeeded(ENDED)
     arrays = recording.scenarios, recording.metrics, recording.scores
     return Outcome.from_scores(recording.config, *(array[episode, step] for array in arrays))
 
@@ -76,7 +79,10 @@ class RecordedRadio(Radio):
         super().__init__(description)
         assert description.recording is not None
         self._recording, self._shuffle = description.recording, description.shuffle
-        self._episodes, self._length = self._recording.scores.shape[:2]
+        self._episodes, self._length = (
+            len(self._recording.seeds),
+            self._recording.scenarios.shape[1] - 1,
+        )
         self._started = 0
         self._warned = False
 
@@ -95,23 +101,31 @@ class RecordedRadio(Radio):
             self._started = 0
         self._episode = episode = int(self._order[self._started % self._episodes])
         self._started += 1
-        recording = self._recording
-        self._metrics, self._scores = recording.metrics[episode], recording.scores[episode]
-        self._scenarios = recording.scenarios[episode]
-        self._observations = recording.observations[episode]
+        self._open(episode, generator)
+        self._scenarios = self._recording.scenarios[episode]
+        self._observations = self._recording.observations[episode]
         self.steps, self.scenario, self.observation = 0, self._scenarios[0], self._observations[0]
 
+    def _open(self, episode: int, generator: np.random.Generator) -> None:
+        self._metrics, self._scores = (
+            self._recording.metrics[episode],
+            self._recording.scores[episode],
+        )
+
     def play(self, action: Action) -> tuple[list[float], Floats]:
+        position: Any = self.steps, action.waveform
+        self.move_on()
+        return self._metrics[position].tolist(), self._scores[position]
+
+    def move_on(self) -> None:
         step = self.steps
         if step == self._length:
-            raise gym.error.ResetNeeded(_ENDED)
+            raise gym.error.ResetNeeded(ENDED)
         # Not in `start`: training that uses up the recording exactly ends with one more reset.
         if self._started > self._episodes:
             self._warn_once()
-        position: Any = step, action.waveform
         self.steps = step = step + 1
         self.scenario, self.observation = self._scenarios[step], self._observations[step]
-        return self._metrics[position].tolist(), self._scores[position]
 
     def outcome(self) -> Outcome:
         outcome = recorded_outcome(self._recording, self._episode, self.steps)

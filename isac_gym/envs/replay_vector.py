@@ -20,7 +20,7 @@ class RecordedRadios(Radios):
         super().__init__(description)
         assert description.recording is not None
         self._recording, self._shuffle = description.recording, description.shuffle
-        self._episodes = len(self._recording.scores)
+        self._episodes = len(self._recording.seeds)
         self._order = episode_order(self._episodes, self._shuffle, np.random.default_rng())
         self._count = count = check_num_envs(count)
         #: Each cell's place in the order. The first episode adds `count` to it.
@@ -45,15 +45,18 @@ class RecordedRadios(Radios):
         self._look()
 
     def play(self, action: Action) -> tuple[Floats, Floats]:
-        recording, playing = self._recording, self.steps < self.episode_steps
-        if not self._warned and ((self._place >= self._episodes) & playing).any():
-            warn_of_repeats(recording)
-            self._warned = True
+        playing = self.steps < self.episode_steps
         # A cell that is about to restart may stand one past its episode's end.
         position: Any = self._episode, self.steps * playing, action.waveform
+        self.move_on(playing)
+        return self._recording.metrics[position].T.copy(), self._recording.scores[position]
+
+    def move_on(self, playing: Mask) -> None:
+        if not self._warned and ((self._place >= self._episodes) & playing).any():
+            warn_of_repeats(self._recording)
+            self._warned = True
         self.steps += playing
         self._look()
-        return recording.metrics[position].T.copy(), recording.scores[position]
 
     def _look(self) -> None:
         position = self._episode, self.steps

@@ -78,10 +78,13 @@ class LiveRadio(Radio):
             raise gym.error.ResetNeeded("the trace has ended; call reset() to play it again")
         metrics = self._simulator.play(self._cells.scene, int(action.waveform))
         scores = self._simulator.scorer.scores(metrics)
+        self.move_on()
+        return metrics.tolist(), scores
+
+    def move_on(self) -> None:
         if self._trace is None:
             self._cells.advance()
         self._arrive(self.steps + 1)
-        return metrics.tolist(), scores
 
     def _arrive(self, step: int) -> None:
         if self._trace is not None and step < len(self._trace):

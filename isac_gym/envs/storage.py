@@ -18,8 +18,10 @@ from numpy.typing import ArrayLike, NDArray
 from isac_gym import simulation
 from isac_gym.config.serial import config_from_dict, config_to_dict
 from isac_gym.envs.columns import from_columns, read_objectives, to_columns
+from isac_gym.envs.control import columns as control_columns
 from isac_gym.files import StrPath, atomic_path, check_format_version
 from isac_gym.objectives import Scorer
+from isac_gym.simulation.control import ControlRecording
 from isac_gym.simulation.outcome import Recording
 
 if TYPE_CHECKING:
@@ -63,13 +65,19 @@ class StoredRecording(Recording):
         return rescored
 
 
+@dataclass(frozen=True, eq=False)
+class StoredControlRecording(ControlRecording):
+    simulator_version: int
+    physics_fingerprint: str
+
+
 def recording_table(recording: Recording) -> "pd.DataFrame":
     """The columns that `save_recording` writes, one row a step."""
     return pa.table(to_columns(recording)).to_pandas()
 
 
 def save_recording(
-    recording: Recording,
+    recording: Recording | ControlRecording,
     path: StrPath,
     overwrite: bool = False,
     extra_columns: Mapping[str, ArrayLike] | None = None,
@@ -84,21 +92,34 @@ def save_recording(
         writer.write_table(table)
 
 
-def write_recordings(parts: Iterable[Recording], path: StrPath, overwrite: bool = False) -> None:
+def write_recordings(
+    parts: Iterable[Recording | ControlRecording], path: StrPath, overwrite: bool = False
+) -> None:
     """Write the parts of one recording, holding one at a time: CSV if `path` ends in .csv."""
     tables = _tables(parts)
     first = next(tables)
     # No cell holds text, and every header starts with our own prefix, so none is a formula.
+    check_writable_as(path, _is_control(json.loads(first.schema.metadata[_METADATA_KEY])))
     opener = pyarrow.csv.CSVWriter if Path(path).suffix.lower() == ".csv" else _parquet_writer
     with atomic_path(path, overwrite) as draft, opener(draft, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
 
 
-def load_recording(path: StrPath) -> StoredRecording:
+def check_writable_as(path: StrPath, control: bool) -> None:
+    if control and Path(path).suffix.lower() == ".csv":
+        raise ValueError(f"a control recording holds lists, which {path} cannot: write .parquet")
+
+
+def _is_control(header: dict[str, Any]) -> bool:
+    return header.get("kind") == "control"
+
+
+def load_recording(path: StrPath) -> Any:
     """Read a recording's Parquet file. Its J and Pareto sets are computed from its raw metrics.
 
     One from another simulator version keeps the J that it was stored with, until it is `rescored`.
+    A file of the control environment gives a `ControlRecording`.
     """
     with Path(path).open("rb") as stream:
         try:
@@ -115,16 +136,17 @@ def load_recording(path: StrPath) -> StoredRecording:
         except (OSError, ValueError, LookupError, TypeError, ArithmeticError) as error:
             raise ValueError(f"{path} is a damaged recording: {error}") from None
     if recording.simulator_version != simulation.SIMULATOR_VERSION:
+        kept = "radio" if _is_control(header) else "J"
         warnings.warn(
             f"{path} was recorded by simulator version {recording.simulator_version}, and this is "
-            f"version {simulation.SIMULATOR_VERSION}: it keeps its stored J, and a live env would "
-            "give other outcomes",
+            f"version {simulation.SIMULATOR_VERSION}: it keeps its stored {kept}, and a live env "
+            "would give other outcomes",
             stacklevel=2,
         )
     return recording
 
 
-def _read(file: pq.ParquetFile, header: dict[str, Any]) -> StoredRecording:
+def _read(file: pq.ParquetFile, header: dict[str, Any]) -> StoredRecording | StoredControlRecording:
     def read(name: str) -> Any:
         column = file.read([name], use_threads=False).column(0).combine_chunks()
         if column.null_count:
@@ -132,8 +154,11 @@ def _read(file: pq.ParquetFile, header: dict[str, Any]) -> StoredRecording:
         return column.to_tensor().to_numpy()  # The direct `to_numpy` would import pandas.
 
     config = config_from_dict(header["config"])
-    arrays = from_columns(read, file.schema_arrow.names, config, header["steps"])
     origin = header["simulator_version"], header["physics_fingerprint"]
+    if _is_control(header):
+        table = file.read(use_threads=False)
+        return StoredControlRecording(config, *control_columns.from_table(table, config), *origin)
+    arrays = from_columns(read, file.schema_arrow.names, config, header["steps"])
     recording = StoredRecording(config, *arrays, *origin)
     if recording.simulator_version == simulation.SIMULATOR_VERSION:
         return recording
@@ -141,16 +166,17 @@ def _read(file: pq.ParquetFile, header: dict[str, Any]) -> StoredRecording:
     return replace(recording, stored_objectives=stored)
 
 
-def _tables(parts: Iterable[Recording]) -> Iterator[pa.Table]:
+def _tables(parts: Iterable[Any]) -> Iterator[pa.Table]:
     episodes = 0
     for part in parts:
         metadata = {_METADATA_KEY: json.dumps(_header(part))}
-        yield pa.table(to_columns(part, episodes), metadata=metadata)
+        flatten = control_columns.to_columns if isinstance(part, ControlRecording) else to_columns
+        yield pa.table(flatten(part, episodes), metadata=metadata)
         episodes += len(part.seeds)
 
 
-def _header(recording: Recording) -> dict[str, Any]:
-    if isinstance(recording, StoredRecording):
+def _header(recording: Recording | ControlRecording) -> dict[str, Any]:
+    if isinstance(recording, StoredRecording | StoredControlRecording):
         version, physics = recording.simulator_version, recording.physics_fingerprint
     else:
         version = simulation.SIMULATOR_VERSION
@@ -159,7 +185,8 @@ def _header(recording: Recording) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "simulator_version": version,
         "physics_fingerprint": physics,
-        "steps": recording.metrics.shape[1],
+        "steps": recording.scenarios.shape[1] - 1,
+        **({"kind": "control"} if isinstance(recording, ControlRecording) else {}),
         "config": config_to_dict(recording.config),
     }
 

@@ -12,9 +12,10 @@ from isac_gym.envs.base import RadioEnv
 from isac_gym.envs.description import Description, check_switch_cost
 from isac_gym.envs.radio import Floats, Observation, Radio, Radios
 from isac_gym.envs.replay import RecordedRadio, describe_replay
-from isac_gym.envs.rules import NO_WAVEFORM, Info, WaveformRules
+from isac_gym.envs.rules import Info, WaveformRules
 from isac_gym.envs.single import LiveRadio, describe_live
 from isac_gym.objectives import pareto_mask
+from isac_gym.services.state import NO_WAVEFORM
 from isac_gym.simulation.outcome import Outcome
 
 DEFAULT_SWITCH_COST = 0.2
@@ -67,8 +68,12 @@ class SwitchingRules(WaveformRules):
     def observe(self, state: Any, radio: Radio | Radios) -> Observation:
         return with_waveform(radio.observation, state, self._count)
 
-    def outcome(self, state: Any, simulated: Outcome) -> Outcome:
-        share = paid_share(state, np.arange(self._count), self._cost)[:, None]
+    def outcome(self, state: Any, radio: Any, cell: int | None = None) -> Outcome:
+        simulated, in_use = (
+            super().outcome(state, radio, cell),
+            state if cell is None else state[cell],
+        )
+        share = paid_share(in_use, np.arange(self._count), self._cost)[:, None]
         objectives, scores = simulated.objectives * share, simulated.scores * share
         pareto = pareto_mask(objectives, self._epsilon)
         return replace(simulated, objectives=objectives, pareto=pareto, scores=scores)

@@ -15,7 +15,7 @@ from isac_gym.envs.arguments import check_reset_seed
 from isac_gym.envs.declared import Declared, fixed
 from isac_gym.envs.description import Description
 from isac_gym.envs.radio import Mask, Options, Radios
-from isac_gym.envs.rules import Info, WaveformRules
+from isac_gym.envs.rules import Info, Rules
 from isac_gym.simulation.outcome import Outcome
 
 MAX_ENVS = 16_384
@@ -35,7 +35,7 @@ class RadioVectorEnv(Declared, VectorEnv[Any, Any, Any]):
     metadata = {"autoreset_mode": autoreset_mode, "render_modes": []}  # noqa: RUF012
     threads = fixed("_radios.threads")
 
-    def __init__(self, description: Description, rules: WaveformRules, radios: Radios) -> None:
+    def __init__(self, description: Description, rules: Rules, radios: Radios) -> None:
         self._declare(description)
         self._rules, self._radios = rules, radios
         self.num_envs = len(radios.steps)
@@ -44,7 +44,7 @@ class RadioVectorEnv(Declared, VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(rules.observation_space, self.num_envs)
         self.action_space = batch_space(rules.action_space, self.num_envs)
         self._members = [_Member(self, index) for index in range(self.num_envs)]
-        self._state = np.full(self.num_envs, rules.first_state)
+        self._state = rules.blank_states(self.num_envs)
         self._first_info = rules.first_info()
         self._mask_names = [f"_{name}" for name in (*self._first_info, "scenario")]
         self._started = False
@@ -92,7 +92,7 @@ class RadioVectorEnv(Declared, VectorEnv[Any, Any, Any]):
     def _start(self, chosen: Mask, info: Info, seeded: list[int], options: Options) -> None:
         """Begin the chosen envs' episodes, and give their rows of `info` the first values."""
         self._radios.start(chosen, lambda index: self._members[index].np_random, seeded, options)
-        self._state[chosen] = self._rules.first_state
+        self._rules.restart(self._state, chosen, self._radios)
         for name, value in self._first_info.items():
             info[name][chosen] = value
 
@@ -141,7 +141,7 @@ class RadioVectorEnv(Declared, VectorEnv[Any, Any, Any]):
 
     def _outcome(self, index: int) -> Outcome:
         self._require_reset("outcome")
-        return self._rules.outcome(self._state[index], self._radios.outcome(index))
+        return self._rules.outcome(self._state, self._radios, index)
 
     def _require_reset(self, call: str) -> None:
         if not self._started:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from isac_gym.config.serial import ConfigLike
-from isac_gym.envs.storage import write_recordings
+from isac_gym.envs.storage import check_writable_as, write_recordings
 from isac_gym.files import StrPath
 from isac_gym.jobs.outputs import claim_file
 from isac_gym.jobs.recordings import (
@@ -41,6 +41,7 @@ def write_dataset(
     A `record` of the run is saved as `<path>.run.toml`.
     """
     shards = plan_dataset(count, episodes, seed, config)
+    check_writable_as(path, episodes and shards[0].config.control is not None)
     with claim_file(path, record, overwrite) as directory:
         parts = run_shards(shards, directory, workers, scheduler)
         write_recordings(_row_groups(parts), path, overwrite)

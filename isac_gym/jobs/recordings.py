@@ -7,8 +7,10 @@ call simulates only what is missing there for its own physics and seeds.
 
 from collections.abc import Iterable
 from contextlib import nullcontext
+from dataclasses import fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,10 +18,11 @@ from numpy.typing import ArrayLike
 from isac_gym import simulation
 from isac_gym.cell import Cell
 from isac_gym.checks import check_count, check_seed
-from isac_gym.config.serial import ConfigLike, resolve_config
+from isac_gym.config.serial import ConfigLike, control_config, resolve_config
 from isac_gym.files import StrPath
 from isac_gym.jobs.shards import Shard, plan_shards, run_shards
 from isac_gym.scenario import check_scenarios
+from isac_gym.simulation.control import ControlRecording
 from isac_gym.simulation.outcome import Recording
 
 MAX_DATASET_STEPS = 10**8
@@ -46,8 +49,11 @@ def episode_dataset(
     directory: StrPath | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
-) -> Recording:
-    """The episodes that the live env plays after `reset(seed=seed)` and further `reset()`s."""
+) -> Any:
+    """The episodes that the live env plays after `reset(seed=seed)` and further `reset()`s.
+
+    A config from `control_config` gives a `ControlRecording`, and any other a `Recording`.
+    """
     return _gather(plan_dataset(episodes, True, seed, config), directory, workers, scheduler)
 
 
@@ -75,6 +81,8 @@ def simulate_scenarios(
 
 def plan_dataset(count: int, episodes: bool, seed: int, config: ConfigLike) -> list[Shard]:
     config = resolve_config(config)
+    if episodes and config.control is not None:
+        config = control_config(config)
     name, steps = ("episodes", config.episode_steps) if episodes else ("scenarios", 1)
     count = check_count(f"the number of {name}", count, 1, MAX_DATASET_STEPS // steps)
     return plan_shards(config, simulation.episode_seeds(check_seed(seed), count), episodes)
@@ -87,9 +95,9 @@ def _gather(
         return join_recordings(run_shards(shards, Path(folder), workers, scheduler))
 
 
-def join_recordings(parts: Iterable[Recording]) -> Recording:
-    """The episodes of all `parts`, which share one config and length, in order."""
-    configs, *arrays = zip(
-        *((p.config, p.seeds, p.scenarios, p.metrics) for p in parts), strict=True
-    )
-    return Recording(configs[0], *map(np.concatenate, arrays))
+def join_recordings(parts: Iterable[Any]) -> Any:
+    """The episodes of all `parts`, which share one kind, config and length, in order."""
+    parts = list(parts)
+    kind = ControlRecording if isinstance(parts[0], ControlRecording) else Recording
+    arrays = ([getattr(part, each.name) for part in parts] for each in fields(kind)[1:])
+    return kind(parts[0].config, *map(np.concatenate, arrays))

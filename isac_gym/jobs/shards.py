@@ -17,6 +17,7 @@ from isac_gym.config import Config
 from isac_gym.digests import SIMULATOR_SOURCE, digest
 from isac_gym.envs.storage import load_recording, save_recording
 from isac_gym.jobs.workers import run_jobs
+from isac_gym.simulation.control import record_control
 from isac_gym.simulation.outcome import Recording
 
 #: About a second of simulation: little to lose, yet far more than a job's overhead.
@@ -48,13 +49,15 @@ class Shard:
         """It covers all that the result depends on, so a file of this name can be trusted."""
         return f"{self.subject}-{self.source}.parquet"
 
-    def simulate(self) -> Recording:
+    def simulate(self) -> Any:
         here = simulation.physics_fingerprint(self.config), SIMULATOR_SOURCE
         if here != (self.physics, self.source):
             raise ValueError(
                 "a worker has other physics than this run: install the same isac-gym and custom "
                 "waveforms on every machine, and start Python again after editing them"
             )
+        if self.episodes and self.config.control is not None:
+            return record_control(self.seeds, self.config)
         if self.episodes:
             return simulation.record_episodes(self.seeds, self.config)
         scenarios = self.scenarios
@@ -75,7 +78,10 @@ def plan_shards(
     scenarios: NDArray[Any] | None = None,
 ) -> list[Shard]:
     """The cuts do not depend on the workers, or on how many seeds follow."""
-    size = max(SHARD_STEPS // config.episode_steps, 1) if episodes else SHARD_STEPS
+    size = SHARD_STEPS
+    if episodes:
+        levels = config.control.levels if config.control else 1
+        size = max(size // (config.episode_steps * levels), 1)
     cuts = (slice(start, start + size) for start in range(0, len(seeds), size))
     origin = simulation.physics_fingerprint(config), SIMULATOR_SOURCE
     return [
@@ -86,7 +92,7 @@ def plan_shards(
 
 def run_shards(
     shards: Sequence[Shard], directory: Path, workers: int | None, scheduler: str | None
-) -> Iterator[Recording]:
+) -> Iterator[Any]:
     """Simulate each shard that `directory` lacks and keep it there; then read all, in order."""
     missing = [shard for shard in shards if not _is_intact(directory / shard.file_name)]
     present = directory.glob(SHARD_FILES)

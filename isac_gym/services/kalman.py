@@ -60,7 +60,7 @@ def initiate(mean: Vector, covariance: Matrix, echo: Record, crossing_sd_mps: fl
 
 @stage
 def predict(mean: Vector, covariance: Matrix, elapsed_s: float, acceleration_mps2: float) -> None:
-    """Move in a straight line, with an unknown acceleration that is constant meanwhile."""
+    """Move in a straight line, with an unknown acceleration."""
     t, receding, crossing = elapsed_s, mean[RECEDING], mean[CROSSING]
     along, across = mean[RANGE] + receding * t, crossing * t
     turn = math.atan2(across, along)
@@ -73,15 +73,17 @@ def predict(mean: Vector, covariance: Matrix, elapsed_s: float, acceleration_mps
         _perturb(covariance[row], mean, cos, sin, t)
     for column in range(4):
         _perturb(covariance[:, column], mean, cos, sin, t)
-    swing = t * t / (2 * r)
-    radial, sideways = (
-        (t * t / 2, 0.0, t, 0.0),
+    # The push may come at either end of the interval, so as much again blurs the position alone.
+    reach, swing = t * t / 2, t * t / (2 * r)
+    for push in (
+        (reach, 0.0, t, 0.0),
+        (reach, 0.0, 0.0, 0.0),
         (0.0, swing, crossing * swing, t - receding * swing),
-    )
-    for row in range(4):
-        for column in range(4):
-            push = radial[row] * radial[column] + sideways[row] * sideways[column]
-            covariance[row, column] += acceleration_mps2**2 * push
+        (0.0, swing, crossing * swing, -receding * swing),
+    ):
+        for row in range(4):
+            for column in range(4):
+                covariance[row, column] += acceleration_mps2**2 * push[row] * push[column]
 
 
 @inline

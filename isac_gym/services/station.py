@@ -17,6 +17,8 @@ from isac_gym.services.scoring import score
 from isac_gym.services.state import NO_WAVEFORM, OBSERVED, REPORT, State
 from isac_gym.services.terms import Terms
 
+#: The share of the store that is full when an episode starts.
+FIRST_CHARGE = 0.5
 _FIXED_OBSERVATIONS = sum(OBSERVED.values())
 #: Traffic branches from the episode's seed where no step of the cell does.
 _TRAFFIC_BRANCH = -2
@@ -37,18 +39,17 @@ class Sent(NamedTuple):
 
 
 class Episode(NamedTuple):
-    """What the radio made of every action, in each of T intervals. Sleep is action 0, and the
-    arrays' axis of A - 1 holds the rest."""
+    """What the radio made of each of the A flat actions after sleep, in each of T intervals."""
 
     #: z (T + 1, 8), and TRUTH (T + 1, users).
     scenarios: NDArray[np.float64]
     users: Records
-    #: Of each action, (A - 1,).
+    #: Of each action, (A,).
     waveforms: NDArray[np.int64]
-    #: (T, A - 1) and (T, A - 1, users).
+    #: (T, A) and (T, A, users).
     transmit_w: NDArray[np.float32]
     rates_bps: NDArray[np.float32]
-    #: Where each action's echoes begin and end, (T, A - 1, 2).
+    #: Where each action's echoes begin and end, (T, A, 2).
     spans: NDArray[np.int64]
     echoes: Records
 
@@ -61,7 +62,7 @@ def begin(terms: Terms, state: State, cell: int, seed: Key, z: Scenario, users: 
     load = terms.lowest_load + (terms.highest_load - terms.lowest_load) * uniform(key, 0)
     station["traffic_key"], station["offered_bps"] = split(key, 1), load * _capacity_bps(z)
     station["step"] = station["asleep"] = station["tracks"] = 0
-    station["stored_j"], station["waveform"] = terms.store_j / 2, NO_WAVEFORM
+    station["stored_j"], station["waveform"] = FIRST_CHARGE * terms.store_j, NO_WAVEFORM
     for user in range(len(users)):
         state.calls[cell, user]["wants_data"] = state.calls[cell, user]["in_time"] = False
         state.verdicts[cell, user]["served"] = False
@@ -148,7 +149,7 @@ def _serve(
 
 @stage
 def _arrive(terms: Terms, state: State, cell: int, z: Scenario, users: Records) -> None:
-    """The data users share the offered traffic equally. A call that ends leaves its queue to expire."""
+    """Data users share the offered traffic equally. An ended call leaves its queue to expire."""
     station, backlog, calls = state.stations[cell], state.backlog[cell], state.calls[cell]
     key, callers = split(station["traffic_key"], station["step"]), 0
     for user in range(len(users)):

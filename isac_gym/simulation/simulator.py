@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isac_gym.config import Config
+from isac_gym.config.control import LEVELS
 from isac_gym.metrics import ALL_METRICS
 from isac_gym.objectives import Scorer
+from isac_gym.phy.costs import Costs
 from isac_gym.phy.link import FRAME, serve
 from isac_gym.phy.radar.detection import DETECTION, detect
 from isac_gym.phy.radar.matching import match_detections
@@ -40,6 +42,8 @@ class Interval(NamedTuple):
     sightings: Records
     #: The DETECTIONs of the last dwell. There are none unless the config asks for detection.
     detections: Records
+    #: Of the waveform with the pilots that it was given.
+    costs: Costs
 
 
 class Gains(NamedTuple):
@@ -120,7 +124,9 @@ class Simulator:
                 match_detections(radar, seen, detections, dwells[frame:], sightings[frame])
         links, summary = np.empty(len(snr), LINK), np.zeros(1, SUMMARY)
         summarise(costs, z[BANDWIDTH], power_db, frames, dwells, links, summary)
-        return Interval(summary.view(np.float64)[self._columns], links, sightings, detections)
+        return Interval(
+            summary.view(np.float64)[self._columns], links, sightings, detections, costs
+        )
 
     def play_into(
         self, out: NDArray[np.float64], scene: Scene, action: int, first: int, end: int
@@ -167,5 +173,6 @@ def physics_fingerprint(config: Config) -> str:
     physics = {
         f.name: getattr(config, f.name) for f in fields(config) if f.name not in SCORING_FIELDS
     }
+    physics["control"] = config.control and [getattr(config.control, name) for name in LEVELS]
     physics["waveforms"] = [identity(waveform, config) for waveform in config.waveforms]
     return hashlib.sha256(repr((SIMULATOR_VERSION, physics)).encode()).hexdigest()[:16]

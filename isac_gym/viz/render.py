@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isac_gym.checks import check_choice
+from isac_gym.viz.control_view import ControlView, control_text
 from isac_gym.viz.text import cell_text
 
 if TYPE_CHECKING:
@@ -27,13 +28,15 @@ class Renderer:
         # A copy draws its own figure, so that an env can be pickled after rendering.
         return Renderer, (self.mode,)
 
-    def render(self, view: "CellView") -> NDArray[np.uint8] | str | None:
+    def render(self, view: "CellView | ControlView") -> NDArray[np.uint8] | str | None:
         if self.mode == "ansi":
-            return cell_text(view)
+            return control_text(view) if isinstance(view, ControlView) else cell_text(view)
         if self._painter is None or self._painter.radius_m != view.radius_m:
+            from isac_gym.viz.control_frames import ControlPainter
             from isac_gym.viz.frames import FramePainter
 
-            self._painter = FramePainter(view.radius_m)
+            kind = ControlPainter if isinstance(view, ControlView) else FramePainter
+            self._painter = kind(view.radius_m)
         frame = self._painter.paint(view)
         if self.mode == "rgb_array":
             return frame

@@ -25,11 +25,11 @@ def cartesian(state):
 
 def moved(state, acceleration):
     x, y, east, north = state
-    ax, ay = acceleration
+    ax, ay, blur_x, blur_y = acceleration
     return np.array(
         np.broadcast_arrays(
-            x + east * T + ax * T**2 / 2,
-            y + north * T + ay * T**2 / 2,
+            x + east * T + (ax + blur_x) * T**2 / 2,
+            y + north * T + (ay + blur_y) * T**2 / 2,
             east + ax * T,
             north + ay * T,
         )
@@ -42,7 +42,7 @@ def fly(rng, steps, bearing):
     truth = []
     for _ in range(steps):
         truth.append(polar(state))
-        state = moved(state, rng.normal(0, ACCELERATION, 2))
+        state = moved(state, rng.normal(0, ACCELERATION, 4))
     measured = (np.array(truth)[:, :3] + rng.normal(0, SD, (steps, 3))) * (1, 1, -1)
     rows = np.column_stack([measured, np.tile(SD, (steps, 1))]).astype(np.float32)
     return np.array(truth), rows.view(kalman.ECHO)[:, 0]
@@ -98,7 +98,7 @@ def test_it_agrees_with_filterpy_given_numerical_jacobians():
         return polar(moved(cartesian(both[:4]), both[4:]))
 
     for step in range(1, 20):
-        at = np.append(theirs.x, [0, 0])
+        at = np.append(theirs.x, np.zeros(4))
         slopes = jacobian(transition, at, initial_step=0.01, maxiter=2).df
         theirs.F, theirs.Q = slopes[:, :4], ACCELERATION**2 * slopes[:, 4:] @ slopes[:, 4:].T
         theirs.predict()

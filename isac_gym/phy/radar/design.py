@@ -83,6 +83,6 @@ def build_radar(grid: Grid, config: Config) -> Radar:
         build_array(config.array_elements),
         config.cell_radius_m,
         SPEED_OF_LIGHT_MPS / config.carrier_hz,
-        FASTEST_USER * max(config.ranges.speed_mps[1], 1.0),
+        FASTEST_USER * max(config.ranges.speed_mps[1], 1.0) * max(config.relative_speeds),
         config.interval_s,
     )
