@@ -81,7 +81,7 @@ CONTROL_CELL: dict[str, Any] = {
     "array_elements": 8,
     "detection": True,
     "cancel_clutter": True,
-    "false_alarm_rate": 1e-4,
+    "false_alarm_rate": 1e-5,
     "ranges": {"snr_db": (10.0, 30.0), "bandwidth_hz": (50e6, 100e6), "speed_mps": (3.0, 10.0)},
 }
 #: The same deployments under the control environment. Large cells ask for TS 22.137's 10 m and the
