@@ -26,7 +26,8 @@ ECHO = np.dtype(
 )
 #: The bearing of a target nearer than this would turn too fast to linearise.
 _NEAREST_M = 0.1
-Vector = Matrix = NDArray[np.float64]
+Vector = NDArray[np.float64]
+Matrix = NDArray[np.float64]
 
 
 @inline

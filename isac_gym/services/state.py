@@ -58,7 +58,7 @@ class State(NamedTuple):
 
     def copy(self) -> "State":
         # As bytes, since NumPy copies records one field at a time.
-        return State(*(part.view(np.uint8).copy().view(part.dtype) for part in self))
+        return self._make(part.view(np.uint8).copy().view(part.dtype) for part in self)
 
 
 def new_state(terms: Terms, users: int, waveforms: int, cells: int = 1) -> State:

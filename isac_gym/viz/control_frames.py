@@ -1,5 +1,7 @@
 """The pictures of a controlled episode: users and tracks, queues, energy and the action."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -23,7 +25,7 @@ class ControlPainter:
         self.radius_m = radius_m
         figure = new_figure(11.2, 7.04)  # Video encoders want multiples of 16 pixels.
         figure.set_dpi(100)
-        rows = [["cell", name] for name in ("notes", "served", "queues", "energy")]
+        rows: Any = [["cell", name] for name in ("notes", "served", "queues", "energy")]
         self._axes = axes = figure.subplot_mosaic(
             rows, width_ratios=(7, 4), height_ratios=(5, 1, 7, 1)
         )

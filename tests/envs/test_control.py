@@ -246,14 +246,14 @@ def test_a_config_overrides_only_what_it_changes_and_a_resolved_one_is_kept():
 
 @pytest.mark.parametrize("preset", CONTROL_PRESETS)
 def test_each_preset_serves_users_of_every_class(preset):
-    env = gym.make(ID, preset=preset, supply_w=100, waveforms=("ofdm",))
+    env = gym.make(ID, preset=preset, supply_w=100, waveforms=("ofdm", "fmcw"))
     z = [
         0.34,
         0.33,
         0.33,
         *np.mean(list(vars(env.unwrapped.config.ranges).values()), axis=1)[[0, 1, 4, 2, 3]],
     ]
-    played = infos(env, [Action("ofdm")] * 12, seed=0, options={"scenario": z})
+    played = infos(env, [Action("ofdm"), Action("fmcw")] * 6, seed=0, options={"scenario": z})
     assert sum(info["vector_reward"] for info in played).all()
 
 

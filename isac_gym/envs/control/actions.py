@@ -29,7 +29,7 @@ class ActionForm:
         self._sizes = len(self._names), len(powers) + 1, len(shares)
         self.space: gym.Space[Any] = gym.spaces.Discrete(len(self.actions))
         if form == "multi":
-            self.space = gym.spaces.MultiDiscrete(self._sizes)
+            self.space = gym.spaces.MultiDiscrete(list(self._sizes))
         elif form == "box":
             self.space = gym.spaces.Box(-1, 1, (len(self._names) + 2,))
 

@@ -63,7 +63,7 @@ class ControlRules(Rules):
             sent, users = radio.send(0, action), radio.users(0)
             radio.move_on()
             station.step(terms, state, 0, sent, users, radio.scenario, radio.users(0), reports)
-            info = dict(zip(_NAMES, reports.item(), strict=True))
+            info: Info = dict(zip(_NAMES, reports.item(), strict=True))
         else:
             playing = radio.steps < radio.episode_steps
             cells = np.flatnonzero(playing).tolist()
@@ -88,7 +88,7 @@ class ControlRules(Rules):
         """Its `waveforms` label the flat actions, and its `metrics` are what `info` would hold."""
         cell, actions = cell or 0, self._form.actions
         own, reports = (
-            State(*(part[cell : cell + 1] for part in state)),
+            state._make(part[cell : cell + 1] for part in state),
             np.zeros(len(actions), REPORT),
         )
         z, users = radio.scenario.reshape(-1, len(FIELDS))[cell], radio.users(cell)
