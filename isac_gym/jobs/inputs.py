@@ -1,6 +1,7 @@
 """Finding out which files a user's code rests on, by watching what its process reads."""
 
 import os
+import re
 import site
 import sys
 import sysconfig
@@ -28,6 +29,7 @@ def watch_inputs() -> Callable[[], dict[str, str]]:
     """Watch for the rest of this process's life. The function returned gives the digest, as first
     read, of each module or data file that the process has used and has not itself written.
     """
+    environment = dict(os.environ)  # Before the user's code can change it.
     digests: dict[str, str] = {}
     seen: set[str] = set()
 
@@ -40,7 +42,7 @@ def watch_inputs() -> Callable[[], dict[str, str]]:
             if file not in seen and is_users_file(file):
                 seen.add(file)  # First, since taking the digest opens the file too.
                 if is_read:
-                    digests[file] = _state(Path(file))
+                    digests[file] = _state(Path(file), environment)
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
@@ -59,7 +61,10 @@ def watch_inputs() -> Callable[[], dict[str, str]]:
 
 
 def changed_inputs(inputs: Mapping[str, str]) -> list[str]:
-    return [file for file, state in inputs.items() if _state(Path(file)) != state]
+    """What has changed, as a message would name it."""
+    changed = (file for file, state in inputs.items() if _state(Path(file), os.environ) != state)
+    hint = " (or an environment variable that it names)"
+    return [file + hint if file.endswith(".py") else file for file in changed]
 
 
 def libraries_digest() -> str:
@@ -68,8 +73,14 @@ def libraries_digest() -> str:
     return digest(*map(file_digest, sorted(records)))
 
 
-def _state(path: Path) -> str:
-    """Empty for what is not a readable file."""
+def _state(path: Path, environment: Mapping[str, str]) -> str:
+    """Of a file and, if it is Python, of each environment variable that it names in quotes.
+
+    Empty for what is not a readable file.
+    """
     with suppress(OSError):
-        return file_digest(path) if path.is_file() else ""
+        if path.is_file():
+            source = path.read_text("utf-8", "replace") if path.suffix == ".py" else ""
+            named = environment.keys() & set(re.findall(r"""['"](\w+)(?=['"])""", source))
+            return digest(file_digest(path), repr({key: environment[key] for key in sorted(named)}))
     return ""

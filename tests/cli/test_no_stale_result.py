@@ -61,7 +61,18 @@ def test_an_agent_is_trained_again_when_a_file_that_it_used_changes(compare, use
     Path(file).write_text(text.format("4 "))
     said = compare(line).stderr
     assert results("r").utility["Mine"] == results("r").utility["fixed-sc"]
-    assert f"{file} changed" in said
+    assert file in said
+
+
+def test_an_agent_is_trained_again_when_its_environment_variable_changes(compare, monkeypatch):
+    Path("mine.py").write_text(AGENT.format("ACTION = int(os.getenv('MY_ACTION', 0))", "..."))
+    line = "--agents mine.py:Mine --out r"
+    compare(line)
+    monkeypatch.setenv("UNRELATED", "1")
+    assert "6 of 6 runs are finished" in compare(line).stderr
+    monkeypatch.setenv("MY_ACTION", "4")
+    assert "environment variable" in compare(line).stderr
+    assert results("r").utility["Mine"] == results("r").utility["fixed-sc"]
 
 
 @pytest.mark.usefixtures("no_figures", "command")
