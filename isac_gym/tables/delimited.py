@@ -27,12 +27,16 @@ def read_delimited(path: Path) -> tuple[pd.DataFrame, str]:
     """The cells, indexed by the row numbers that a spreadsheet shows, and the delimiter.
 
     The header is the row that names the most fields. Blank rows are left out.
+    The table's `attrs["encoding"]` says how its bytes were read.
     """
-    lines = io.TextIOWrapper(io.BytesIO(_as_utf8(_unpacked(path))), encoding="utf-8", newline="")
+    content, encoding = _as_utf8(_unpacked(path))
+    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
     head = list(islice(lines, MAX_TITLE_ROWS + 1))
     start, delimiter = _find_header(head)
     rows = _numbered_rows(chain(head[start:], lines), delimiter, start + 1)
-    return _table(rows), delimiter
+    table = _table(rows)
+    table.attrs["encoding"] = encoding
+    return table, delimiter
 
 
 def _unpacked(path: Path) -> bytes:
@@ -52,9 +56,9 @@ def _unpacked(path: Path) -> bytes:
     return content.getvalue()
 
 
-def _as_utf8(content: bytes) -> bytes:
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    return (text or "").encode()
+def _as_utf8(content: bytes) -> tuple[bytes, str | None]:
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    return (decoded.unicode_markup or "").encode(), decoded.original_encoding
 
 
 def _find_header(head: list[str]) -> tuple[int, str]:

@@ -237,3 +237,11 @@ def test_a_model_of_other_settings_is_refused_or_announced(models, tmp_path):
     assert "carrier_hz" in refusal(*arguments, *SMALL, "--preset=highway")
     (tmp_path / "small.toml").write_text('num_users = 3\nwaveforms = ["ofdm", "sc", "fmcw"]')
     assert "waveforms=" in refusal(*arguments, *SMALL)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1251"])
+def test_text_that_may_be_misread_is_pointed_out(encoding):
+    TABLE.assign(site="Москва").to_csv("cells.csv", index=False, encoding=encoding)
+    result = select("cells.csv", *SMALL)
+    assert result.exit_code == 0
+    assert ("Москва" in result.stdout) != ("was read as windows-1252" in result.stderr)

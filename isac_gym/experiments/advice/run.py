@@ -45,6 +45,7 @@ def run_selection(
     if isinstance(source, Path):
         options = {"file": source, "constants": constants or None}
         table = read_table(source, parse_constants(constants))
+        _warn_of_doubtful_text(source, table.cells.attrs.get("encoding"))
     else:
         options = source
         table = read_table(pd.DataFrame([asdict(as_scenario(source))]))
@@ -81,3 +82,13 @@ def run_selection(
     elif out is None:
         write_csv(labelled_table(table.cells, advice), sys.stdout)
         sys.stdout.flush()
+
+
+def _warn_of_doubtful_text(path: Path, encoding: str | None) -> None:
+    """The user's text is copied to the answer, and only Unicode says which letters it holds."""
+    if encoding and not encoding.startswith("utf"):
+        warnings.warn(
+            f"{path} does not say its encoding, and was read as {encoding}. Its numbers are safe; "
+            "if its letters come out wrong, save it as UTF-8 or .xlsx",
+            stacklevel=3,
+        )
