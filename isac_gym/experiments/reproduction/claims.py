@@ -1,11 +1,14 @@
-"""Each qualitative claim of section VI, put to a stated test on our simulation."""
+"""Each qualitative claim of section VI, put to a stated test on our simulation.
+
+A region is where a waveform is in the top two of the paper's model, as in the paper's maps.
+"""
 
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
-from isac_gym.experiments.reproduction.regimes import VARIED, Regime, learned_top_two
+from isac_gym.experiments.reproduction.regimes import QUANTILES, VARIED, Regime, learned_top_two
 from isac_gym.experiments.reproduction.study import Study
 from isac_gym.experiments.reproduction.tables import PAPER_TABLE
 from isac_gym.viz.demand import area_share
@@ -48,6 +51,7 @@ def _about_sets(study: Study, inclusion: pd.Series) -> Iterator[Claim]:
         _listed(inclusion, ".1%"),
         inclusion.min() >= 0.01,
     )
+    yield _balanced(inclusion)
 
 
 def _about_models(models: pd.DataFrame) -> Iterator[Claim]:
@@ -68,10 +72,15 @@ def _about_models(models: pd.DataFrame) -> Iterator[Claim]:
 def _about_maps(
     study: Study, regimes: Mapping[str, Regime], summaries: Mapping[str, pd.DataFrame]
 ) -> Iterator[Claim]:
-    for regime, words in (("low_doppler", "Doppler"), ("low_delay_spread", "delay spread")):
-        size = summaries[regime].inclusion.sum()
-        claim = f"Several waveforms are viable at low {words}"
-        yield claim, "mean set size of 2", f"{size:.2f}", size >= 2
+    regions = {name: each.learned_top_two_share for name, each in summaries.items()}
+    for parameter, words in (("doppler", "Doppler"), ("delay_spread", "delay spread")):
+        at_low, at_high = (_effective_number(regions[f"{end}_{parameter}"]) for end in QUANTILES)
+        yield (
+            f"More waveforms are viable at low {words} than at high",
+            "the effective number is higher by 0.1",
+            f"{at_low:.2f} against {at_high:.2f}",
+            at_low - at_high >= 0.1,
+        )
     low, high = summaries["low_bandwidth"], summaries["high_bandwidth"]
     yield (
         "Bandwidth improves sensing resolution and throughput",
@@ -81,10 +90,10 @@ def _about_maps(
         (high.range_resolution_m < low.range_resolution_m).all()
         and (high.throughput_bps > low.throughput_bps).all(),
     )
-    growth = high.top_two_share - low.top_two_share
+    growth = regions["high_bandwidth"] - regions["low_bandwidth"]
     yield (
         "A wide band expands the regions of several waveforms",
-        "two top-two shares grow by 5 points",
+        "two regions grow by 5 points",
         _listed(100 * growth, "+.0f"),
         (growth >= _MOVED).sum() >= 2,
     )
@@ -106,7 +115,7 @@ def _about_maps(
     yield _grows("High SNR favours the most spectrally efficient waveform", efficient, low, high)
     changed = pd.Series(
         {
-            p: area_share((regimes[f"low_{p}"].top_two != regimes[f"high_{p}"].top_two).any(axis=1))
+            p: area_share((regimes[f"low_{p}"].learned != regimes[f"high_{p}"].learned).any(axis=1))
             for p in VARIED
         }
     )
@@ -155,15 +164,30 @@ def _about_waveforms(
     )
 
 
+def _balanced(inclusion: pd.Series) -> Claim:
+    # The mean imbalance ratio and its usual limit are Charte et al.'s (Neurocomputing 163, 2015).
+    ratio = (inclusion.max() / inclusion).mean()
+    return (
+        "The labels are balanced",
+        "the commonest is at most 1.5 times as frequent as each label, on average",
+        f"{ratio:.1f} times",
+        ratio <= 1.5,
+    )
+
+
+def _effective_number(shares: pd.Series) -> float:
+    """How many equal regions would share the triangle as evenly: 2 if one pair holds all of it."""
+    return float(shares.sum() ** 2 / (shares**2).sum())
+
+
 def _grows(claim: str, waveform: str, low: pd.DataFrame, high: pd.DataFrame) -> Claim:
     before, after = low.loc[waveform], high.loc[waveform]
     return (
         claim,
-        "each of these shares grows by 5 points",
-        f"{waveform}: top two {before.top_two_share:.0%} to {after.top_two_share:.0%}, "
-        f"in the set {before.inclusion:.0%} to {after.inclusion:.0%}, "
-        f"best {before.best_share:.0%} to {after.best_share:.0%}",
-        [after[s] - before[s] >= _MOVED for s in ("top_two_share", "inclusion", "best_share")],
+        "its region grows by 5 points",
+        f"{waveform}: {before.learned_top_two_share:.0%} to {after.learned_top_two_share:.0%} "
+        f"(simulator: {before.top_two_share:.0%} to {after.top_two_share:.0%})",
+        after.learned_top_two_share - before.learned_top_two_share >= _MOVED,
     )
 
 

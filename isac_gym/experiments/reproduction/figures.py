@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 from matplotlib.figure import Figure
 
-from isac_gym.experiments.reproduction.regimes import Regime, across_demand, learned_top_two
+from isac_gym.experiments.reproduction.regimes import PAPERS_MODEL, Regime, learned_map
 from isac_gym.experiments.reproduction.study import Study
 from isac_gym.simulation import view_scenario
 from isac_gym.viz.cell import draw_cell
@@ -27,10 +27,6 @@ MAPS = {
 }
 _DATASET_FIGURES = ("fig1_cell", "fig3_set_sizes", "fig4_inclusion_ratios", "epsilon")
 FIGURE_NAMES = (*_DATASET_FIGURES, *(file_name for file_name, _ in MAPS.values()))
-#: The paper's best model, and ours.
-_MAPPED_SELECTORS = ("gradient_boosting", "score_selector")
-#: A model is cheap to ask, so its maps are this much finer than the simulator's.
-_FINER = 4
 
 
 def dataset_figures(study: Study, sweep: pd.DataFrame) -> dict[str, Figure]:
@@ -48,13 +44,13 @@ def map_figures(study: Study, regimes: Mapping[str, Regime]) -> dict[str, Figure
     figures = {}
     for name, (file_name, title) in MAPS.items():
         regime = regimes[name]
-        points = across_demand(regime.scenario, _FINER * study.sizes.map_divisions)
         regions = {
-            model.replace("_", " "): learned_top_two(study.selectors[model], points)
-            for model in _MAPPED_SELECTORS
+            PAPERS_MODEL.replace("_", " "): regime.learned,
+            "score selector": learned_map(study, "score_selector", regime.scenario),
+            "simulator": regime.top_two,
         }
         figures[file_name] = region_maps(
-            {**regions, "simulator": regime.top_two},
+            regions,
             study.dataset.config.waveform_names,
             f"{title}. Where each waveform is in the top two\n"
             + ", ".join(scenario_lines(regime.scenario)[1:]),

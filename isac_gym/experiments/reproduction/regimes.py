@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from isac_gym.experiments.reproduction.references import ranking
+from isac_gym.experiments.reproduction.study import Study
 from isac_gym.experiments.selectors import Selector
 from isac_gym.scenario import BANDWIDTH, DELAY_SPREAD, DOPPLER_SPREAD, FIELDS, SNR, SPEED
 from isac_gym.simulation.outcome import Recording
@@ -21,6 +22,10 @@ VARIED = {
     "snr": [SNR],
 }
 QUANTILES = {"low": 0.05, "high": 0.95}
+#: The paper's maps are a trained model's. This is its best.
+PAPERS_MODEL = "gradient_boosting"
+#: A model is cheap to ask, so its maps are this much finer than the simulator's.
+_FINER = 4
 
 
 def regime_scenarios(scenarios: Floats) -> dict[str, Floats]:
@@ -47,6 +52,12 @@ def learned_top_two(selector: Selector, scenarios: Floats) -> NDArray[np.bool_]:
     return _top_two(answer.probability, utility)
 
 
+def learned_map(study: Study, model: str, scenario: Floats) -> NDArray[np.bool_]:
+    """Where each waveform is in the model's top two, over a fine demand grid, (n, K)."""
+    points = across_demand(scenario, _FINER * study.sizes.map_divisions)
+    return learned_top_two(study.selectors[model], points)
+
+
 @dataclass(frozen=True, eq=False)
 class Regime:
     """One regime, simulated `repeats` times in a row at each point of the demand grid."""
@@ -54,6 +65,8 @@ class Regime:
     scenario: Floats
     recording: Recording
     repeats: int
+    #: The `learned_map` of the paper's model.
+    learned: NDArray[np.bool_]
 
     @property
     def points(self) -> Floats:
@@ -75,6 +88,7 @@ class Regime:
         metrics = area_share(self._at_points(self.recording.metrics))
         columns = {
             **dict(zip(FIELDS[SNR:], self.scenario[SNR:], strict=True)),
+            "learned_top_two_share": area_share(self.learned),
             "top_two_share": area_share(self.top_two),
             "inclusion": area_share(self.inclusion),
             "best_share": area_share(best),

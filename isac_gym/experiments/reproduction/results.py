@@ -103,7 +103,8 @@ def _table_section(study: Study, table: pd.DataFrame) -> Section:
         "Table I",
         [
             f"Measured on {study.sizes.held_out:,} test scenarios. "
-            "Regret is the share of the best utility that is lost (eq. 34). A classifier chooses "
+            "Regret is the share of the best utility that is lost (eq. 34). The paper does not "
+            "define that utility; the sum of J is our choice. A classifier chooses "
             "its most confident label, and the score selector its highest predicted utility.",
             beside_the_paper(table),
             DIFFERENT_DATA,
@@ -149,7 +150,8 @@ def _maps_text(study: Study) -> str:
 
 
 _CLAIMS_TEXT = (
-    "Does our simulation agree with each claim of section VI? The tests are ours. Shares of the "
-    "triangle are the simulator's, and regimes.csv holds them all. Disagreement is a finding about "
-    "two different simulations, not a fault in either."
+    "Does our simulation agree with each claim of section VI? The tests are ours. The paper's maps "
+    "are a trained model's, so claims about them are judged on gradient boosting's. regimes.csv "
+    "also holds the simulator's shares. Disagreement is a finding about two different "
+    "simulations, not a fault in either."
 )

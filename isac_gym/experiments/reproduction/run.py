@@ -18,10 +18,12 @@ from isac_gym.envs.storage import recording_table, save_recording
 from isac_gym.evaluation.agent_sources import package_digest
 from isac_gym.experiments.datasets import scenario_dataset, simulate_scenarios
 from isac_gym.experiments.reproduction.regimes import (
+    PAPERS_MODEL,
     QUANTILES,
     VARIED,
     Regime,
     across_demand,
+    learned_map,
     regime_scenarios,
 )
 from isac_gym.experiments.reproduction.results import RESULTS, write_results
@@ -114,7 +116,9 @@ def _carry_out(
     for name, scenario in regime_scenarios(train.scenarios[:, 0]).items():
         repeated = across_demand(scenario, sizes.map_divisions).repeat(sizes.map_repeats, axis=0)
         recording = simulate_scenarios(repeated, map_seeds, config, **jobs)
-        regimes[name] = Regime(scenario, recording, sizes.map_repeats)
+        with threadpool_limits(1):
+            learned = learned_map(study, PAPERS_MODEL, scenario)
+        regimes[name] = Regime(scenario, recording, sizes.map_repeats, learned)
 
     say("Writing the tables, figures and report")
     with threadpool_limits(1):
