@@ -63,7 +63,7 @@ def claim_directory(
             last = ledger.run or digest(run_file.read_bytes().replace(b"\r\n", b"\n"))
             if last != identity and not overwrite:
                 raise FileExistsError(
-                    f"{directory} holds results of a run with other settings; "
+                    f"{directory} holds results of a run with other settings or versions; "
                     "choose another --out, or pass --overwrite"
                 )
         yield Output(ledger, names, record, identity, overwrite)
