@@ -14,14 +14,13 @@ from scipy.signal import welch
 
 from isac_gym.bench.fading import Channel, as_channel
 from isac_gym.bench.link import Link, measure_ber
-from isac_gym.bench.radar import block_powers, cell_dwell
+from isac_gym.bench.radar import block_powers, cell_dwell, form_beams
 from isac_gym.bench.signal import ambiguity_db, transmitted
 from isac_gym.cell import Cell
 from isac_gym.checks import check_count, check_number, check_seed
 from isac_gym.config import Config, Grid
 from isac_gym.config.serial import ConfigLike, resolve_config
 from isac_gym.phy.papr import OVERSAMPLING
-from isac_gym.phy.radar.cfar import beam_powers
 from isac_gym.scenario import LIMITS, SPEED_OF_LIGHT_MPS, Scenario
 from isac_gym.scene import CLUTTER, TARGET
 from isac_gym.simulation import episode_seeds, next_episode_seed
@@ -159,7 +158,7 @@ def range_doppler(
     With an array, each bin shows its strongest beam.
     """
     transceiver, seen = cell_dwell(scenario, seed, resolve_config(config, waveforms=(waveform,)))
-    strongest = beam_powers(transceiver.radar.array, seen.maps).max(axis=0)[1:-1, 1:-1]
+    strongest = form_beams(transceiver.radar.array, seen.maps).max(axis=0)[1:-1, 1:-1]
     power, bandwidth_hz = np.fft.fftshift(strongest, axes=1).T, seen.bandwidth_hz
     to_m, to_mps = SPEED_OF_LIGHT_MPS / 2, transceiver.radar.wavelength_m / 2
     truth, kinds = seen.reflectors, seen.reflectors["kind"]

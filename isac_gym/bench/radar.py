@@ -26,6 +26,7 @@ from isac_gym.simulation.simulator import beam_gains, simulator_for
 
 #: Echoes this many times stronger leave the noise below the rounding of the samples.
 _LOUD = 1e8
+_scan, _measure_dwell, form_beams = kernel(scan), kernel(measure_dwell), kernel(beam_powers)
 
 
 class RadarBench:
@@ -55,7 +56,7 @@ class RadarBench:
         planted["delay_s"] /= self.bandwidth_hz
         planted["doppler_hz"] /= self.pulse_interval_s
         timing = self.bandwidth_hz, self._stride, self.range_bins
-        return scan(
+        return _scan(
             self.transceiver.transmitter, self.radar, planted, *timing, self._bits, np.uint64(key)
         )
 
@@ -67,7 +68,7 @@ class RadarBench:
     def measure(self, seen: Scan) -> Record:
         """The DWELL record of a dwell, whose last reflector stands for the test echo."""
         measured, sightings = np.zeros(1, DWELL), np.zeros(len(seen.reflectors), SIGHTING)
-        measure_dwell(self.radar, seen, measured, sightings)
+        _measure_dwell(self.radar, seen, measured, sightings)
         if self.transceiver.detector is not None:
             match_detections(self.radar, seen, self.detect(seen), measured, sightings)
         return measured[0]

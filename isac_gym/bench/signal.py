@@ -9,7 +9,8 @@ from scipy.signal import correlate
 from isac_gym.bench.link import prepare
 from isac_gym.numerics.tiles import unpack
 from isac_gym.phy.papr import OVERSAMPLING
-from isac_gym.phy.transmitter import PHASES, transmit
+from isac_gym.phy.transmitter import PHASES
+from isac_gym.simulation.probe import send_frame
 
 
 def transmitted(
@@ -19,7 +20,7 @@ def transmitted(
     plan, bits = prepare(waveform, modulation, csi="perfect", **settings)
     sender, streams = plan.transmitter, []
     for key in generator.bit_generator.random_raw(frames):
-        signal = transmit(sender, bits, key, 0, 0)
+        signal = send_frame(sender, bits, key, 0, 0)
         by_phase = signal.samples.reshape(PHASES, -1, *signal.samples.shape[1:])
         streams.append(unpack(by_phase[:: PHASES // OVERSAMPLING], sender.blocks).T.ravel())
     return np.concatenate(streams)

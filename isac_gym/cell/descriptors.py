@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from isac_gym.cell.propagation import lay_paths
 from isac_gym.cell.state import Site
 from isac_gym.cell.tables import MAX_TAPS
-from isac_gym.numerics.jit import kernel
+from isac_gym.numerics.jit import allocating, stage
 from isac_gym.scenario import (
     BANDWIDTH,
     DELAY_SPREAD,
@@ -20,7 +20,7 @@ from isac_gym.scenario import (
 from isac_gym.scene import Record, Records, mean_and_spread
 
 
-@kernel
+@stage
 def describe(
     users: Records, paths: Records, taps: int, bandwidth_hz: float, z: NDArray[np.float64]
 ) -> None:
@@ -39,7 +39,7 @@ def describe(
     z[SNR], z[BANDWIDTH] = 10 * math.log10(z[SNR]), bandwidth_hz
 
 
-@kernel
+@stage
 def observe(
     site: Site, cell: Record, users: Records, paths: Records, z: NDArray[np.float64]
 ) -> None:
@@ -48,7 +48,7 @@ def observe(
     describe(users, paths, MAX_TAPS, cell["bandwidth_hz"], z)
 
 
-@kernel
+@allocating
 def fit(
     site: Site, cell: Record, users: Records, paths: Records, wanted: NDArray[np.float64]
 ) -> None:

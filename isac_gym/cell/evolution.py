@@ -27,10 +27,10 @@ from isac_gym.cell.users import (
     place,
     renew_call,
 )
-from isac_gym.numerics.jit import kernel, stage
-from isac_gym.numerics.lanes import WIDTH
+from isac_gym.numerics.jit import allocating, kernel, stage
 from isac_gym.numerics.random import Key, normal, split
-from isac_gym.numerics.tiles import new_stack
+from isac_gym.numerics.simd import GRAIN
+from isac_gym.numerics.tiles import GRAIN_GROUPS, new_stack
 from isac_gym.scenario import BANDWIDTH, DELAY_SPREAD, DOPPLER_SPREAD, HIGHEST, SNR, SPEED
 from isac_gym.scene import Record, Records, Scene
 
@@ -143,7 +143,7 @@ def _confine(site: Site, cell: Record, z: NDArray[np.float64]) -> bool:
     return strayed
 
 
-@kernel
+@allocating
 def publish(site: Site, cell: Record, users: Records, scene: Scene, index: int) -> None:
     """Draw this interval's fading and echoes. With no data user, the first user is a probe."""
     seed, step, paths = cell["seed"], cell["step"], scene.paths[index]
@@ -152,7 +152,7 @@ def publish(site: Site, cell: Record, users: Records, scene: Scene, index: int) 
         linked = users[user]["service"] != SENSING or not (user or links)
         scene.snr[index, user] = users[user]["snr"] if linked else 0.0
         links += linked
-    draws = new_stack(1, paths[0].size // WIDTH + 1)
+    draws = new_stack(GRAIN_GROUPS, paths[0].size // GRAIN + 1)
     for frame in range(len(paths)):
         scene.keys[index, frame] = split(stream(seed, step, SIGNALS), frame)
         fade(site, users, paths[0], split(stream(seed, step, FADING), frame), draws, paths[frame])

@@ -15,11 +15,13 @@ from isac_gym.checks import check_choice, check_count, check_length, check_numbe
 from isac_gym.config import Config
 from isac_gym.config.config import MAX_USERS
 from isac_gym.metrics import OBJECTIVES
+from isac_gym.numerics.jit import kernel
 from isac_gym.scenario import FIELDS, LIMITS, Scenario
 from isac_gym.scene import PATH, Records
 
 MAX_PATHS = 5_000_000
 _LONGEST_DELAY_S, _LARGEST_DOPPLER_HZ = 1e-3, 2e5
+_describe, _publish = kernel(describe), kernel(evolution.publish)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,7 @@ class Cell:
         if positions_m is not None:
             users["x_m"], users["y_m"] = _points("positions_m", positions_m, count)
         table, z = _path_table(paths), np.empty(len(FIELDS))
-        describe(
+        _describe(
             users,
             table,
             table.shape[1],
@@ -97,7 +99,7 @@ class Cell:
         given = ["service", "snr", "speed_mps"]
         for name in given + ["x_m", "y_m"] * self.has_positions + ["heading"] * self.has_headings:
             cells.users[0][name] = self.users[name]
-        evolution.publish(cells.site, cells.states[0], cells.users[0], cells.scene, 0)
+        _publish(cells.site, cells.states[0], cells.users[0], cells.scene, 0)
         cells.scene = cells.scene._replace(
             paths=np.tile(self.paths, (1, config.frames_per_step, 1, 1))
         )

@@ -7,8 +7,8 @@ from isac_gym.cell.sampling import max_doppler_hz
 from isac_gym.cell.state import ECHOES, JOINT, Site
 from isac_gym.cell.tables import MAX_TAPS
 from isac_gym.numerics.jit import inline, stage
-from isac_gym.numerics.lanes import WIDTH
 from isac_gym.numerics.random import Key, fill_gaussian
+from isac_gym.numerics.simd import GRAIN
 from isac_gym.numerics.tiles import Stack, get
 from isac_gym.scenario import SPEED_OF_LIGHT_MPS
 from isac_gym.scene import FASTEST_USER, Record, Records
@@ -84,11 +84,11 @@ def approach(user: Record) -> float:
 @stage
 def fade(site: Site, users: Records, laid: Records, key: Key, draws: Stack, out: Records) -> None:
     """Copy the laid paths with fresh gains: Rayleigh, or a line-of-sight ray's random phase."""
-    fill_gaussian(draws, key, 1.0)
+    fill_gaussian(draws, draws.shape[1], key, 1.0)
     for user in range(len(users)):
         for index in range(laid.shape[1]):
             position = user * laid.shape[1] + index
-            gain = complex(get(draws, position // WIDTH, position % WIDTH))
+            gain = complex(get(draws, position // GRAIN, position % GRAIN))
             if index == 0 and site.steady_first_tap[users[user]["line_of_sight"]]:
                 gain = cmath.rect(1.0, cmath.phase(gain))
             out[user, index] = laid[user, index]

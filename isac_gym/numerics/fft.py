@@ -1,4 +1,4 @@
-"""A power-of-two FFT down the rows of a tile: sixteen transforms at once."""
+"""A power-of-two FFT down the rows of a tile: a transform in each lane."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -16,11 +16,11 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba import types
 from numba.extending import overload
 from platformdirs import user_cache_dir
 
 from isac_gym.digests import PACKAGE, source_digest
+from isac_gym.numerics import hooks
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,12 +36,17 @@ _COMPILED = (
     "scenario.py",
     "scene.py",
 )
-_SETTINGS: Any = numba.config
 _COMMON = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": False}
+_KERNEL = _COMMON | {"_nrt": True, "boundscheck": True, "pipeline_class": hooks.KernelCompiler}
 #: A stage allocates nothing, so it need not count references to its arrays.
-_STAGE: Any = _COMMON | {"_nrt": False, "no_cpython_wrapper": True, "boundscheck": False}
+_STAGE: Any = _COMMON | {
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "boundscheck": False,
+    "pipeline_class": hooks.StageCompiler,
+}
 
-if _SETTINGS.DISABLE_JIT:
+if hooks.SETTINGS.DISABLE_JIT:
     warnings.warn(
         "NUMBA_DISABLE_JIT is set, so isac-gym simulates in plain Python, and a step takes many "
         "seconds in place of a millisecond. Unset it unless you are debugging a kernel.",
@@ -55,7 +60,7 @@ def _cache_directory() -> Path:
     # state of all the sources cannot go stale, and leaves the installation read-only.
     sources = source_digest(*(PACKAGE / part for part in _COMPILED))
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("isac-gym")
-    directory = Path(root, sources + "-checked" * bool(_SETTINGS.BOUNDSCHECK))
+    directory = Path(root, sources + "-checked" * bool(hooks.SETTINGS.BOUNDSCHECK))
     with suppress(OSError):
         directory.mkdir(parents=True, exist_ok=True)
     return directory
@@ -66,9 +71,7 @@ _CACHE = _cache_directory()
 
 def _compile(function: Function, **options: Any) -> Any:
     compiled: Any = numba.njit(**options)(function)
-    # Numba would compile a callee again for every constant passed to it: 15% more compile time.
-    template = compiled.get_call_template
-    compiled.get_call_template = lambda args, kws: template([*map(types.unliteral, args)], kws)
+    hooks.ignore_constants(compiled)
     return compiled
 
 
@@ -80,30 +83,22 @@ def _in_python(function: Function) -> Any:
 def kernel(function: Function) -> Function:
     """Compile a function that may allocate and that Python calls. Cached on disk if possible.
 
-    Its own indexing is checked. It must check whatever else the stages below it rely on.
+    Its own indexing is checked. It must check whatever else the stages below it rely on. Kernels
+    call stages, which compiles faster than calling kernels; `kernel(a_stage)` serves Python too.
     """
-    if _SETTINGS.DISABLE_JIT:
+    function = inspect.unwrap(function)
+    if hooks.SETTINGS.DISABLE_JIT:
         return _in_python(function)
-    others_cache, _SETTINGS.CACHE_DIR = _SETTINGS.CACHE_DIR, str(_CACHE)
-    try:
-        cache = os.access(_CACHE, os.W_OK)
-        compiled = _compile(function, **_COMMON, _nrt=True, boundscheck=True, cache=cache)
-    finally:
-        _SETTINGS.CACHE_DIR = others_cache
-    save = compiled._cache.save_overload
-
-    def save_unless_the_disk_is_full(*arguments: Any) -> None:
-        with suppress(OSError):
-            save(*arguments)
-
-    compiled._cache.save_overload = save_unless_the_disk_is_full
+    with hooks.caching_in(_CACHE):
+        compiled = _compile(function, **_KERNEL, cache=os.access(_CACHE, os.W_OK))
+    hooks.survive_a_full_disk(compiled)
     return compiled
 
 
 def stage(function: Function, **options: Any) -> Function:
     """A step that allocates nothing. It is compiled when a kernel calls it."""
     plain = _in_python(function)
-    if not _SETTINGS.DISABLE_JIT:
+    if not hooks.SETTINGS.DISABLE_JIT:
         plain.compiled = _compile(function, **_STAGE | options)
         plain._numba_type_ = numba.typeof(plain.compiled)
     return plain

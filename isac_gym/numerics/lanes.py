@@ -1,14 +1,15 @@
-"""Sixteen numbers as one value, so that a kernel reads as scalar code and runs as SIMD.
+"""WIDTH numbers as one value, so that a kernel reads as scalar code and runs as SIMD.
 
+WIDTH is 16 with AVX-512 and otherwise 8, and results must not depend on it.
 There are three kinds: real (float32), complex, and words (uint32). Arithmetic mixes real, complex
 and plain numbers; words take + ^ & | << >>. Each function's body is what it means, and is what runs
 when Python calls it. Its decorator gives the vector instructions that a kernel runs instead.
 A divisor must be real. Lanes have no `abs` and no `if`: use `power`, `minimum` and `maximum`.
 
 >>> tile = np.zeros((1, 2 * WIDTH), np.float32)
->>> store(tile, 0, pair(lane_index(), 1.0))
->>> float(lane_sum(power(load(tile, 0))))
-1256.0
+>>> store(tile, 0, pair(3.0, 4.0))
+>>> float(lane_sum(power(load(tile, 0)))) / WIDTH
+25.0
 """
 
 from collections.abc import Callable

@@ -1,7 +1,8 @@
 """Counter-based random numbers: a draw is a pure function of a key and a position.
 
 There is no state, so no draw depends on which others were made, or on threads. The generator is
-Threefry-2x32 with 20 rounds (Salmon et al., SC 2011); keys are split with SplitMix64's mixer.
+Threefry-2x32 with the 13 rounds that pass BigCrush (Salmon et al., SC 2011); keys are split with
+SplitMix64's mixer.
 """
 
 import math
@@ -26,7 +27,7 @@ from isac_gym.numerics.lanes import (
     to_bits,
     to_words,
 )
-from isac_gym.numerics.tiles import Tile
+from isac_gym.numerics.tiles import Stack, Tile
 
 Key = np.uint64
 _ROTATIONS = (13, 15, 26, 6, 17, 29, 16, 24)
@@ -71,34 +72,40 @@ def _keep(tile: Tile, row: int, state: tuple[Lanes, Lanes]) -> None:
 
 
 @stage
-def fill_words(tile: Tile, key: Key) -> None:
-    """64 random bits in each lane, from the counter (lane, row). `words` reads them.
+def fill_words(stack: Stack, rows: int, key: Key) -> None:
+    """64 random bits in each lane of the first rows, from the counter (column, row).
 
-    A round waits for the one before, so four rows run side by side.
+    `words` reads them. A round waits for the one before, so four rows run side by side.
     """
     k0, k1 = np.int64(key), np.int64(np.uint64(key) >> np.uint64(32))
     keys = (k0, k1, k0 ^ k1 ^ 0x1BD11BDA)
-    first, second = to_words(lane_index()) + k0, to_words(real(0.0)) + k1
-    last = tile.size // (2 * WIDTH) - 1
-    for r0 in range(0, last + 1, 4):
-        r1, r2, r3 = min(r0 + 1, last), min(r0 + 2, last), min(r0 + 3, last)
-        s0, s1 = (first, second + r0), (first, second + r1)
-        s2, s3 = (first, second + r2), (first, second + r3)
-        for block in range(1, 6):
-            for turn in range(4):
-                bits = _ROTATIONS[(4 * block - 4 + turn) % 8]
+    for group in range(len(stack)):
+        first, second = to_words(lane_index()) + (k0 + group * WIDTH), to_words(real(0.0)) + k1
+        tile = stack[group]
+        for r0 in range(0, rows, 4):
+            r1, r2, r3 = min(r0 + 1, rows - 1), min(r0 + 2, rows - 1), min(r0 + 3, rows - 1)
+            s0, s1 = (first, second + r0), (first, second + r1)
+            s2, s3 = (first, second + r2), (first, second + r3)
+            for block in range(1, 4):
+                for turn in range(4):
+                    bits = _ROTATIONS[(4 * block - 4 + turn) % 8]
+                    s0, s1, s2, s3 = (
+                        _round(s0, bits),
+                        _round(s1, bits),
+                        _round(s2, bits),
+                        _round(s3, bits),
+                    )
+                a, b = keys[block % 3], keys[(block + 1) % 3] + block
                 s0, s1, s2, s3 = (
-                    _round(s0, bits),
-                    _round(s1, bits),
-                    _round(s2, bits),
-                    _round(s3, bits),
+                    _rekey(s0, a, b),
+                    _rekey(s1, a, b),
+                    _rekey(s2, a, b),
+                    _rekey(s3, a, b),
                 )
-            a, b = keys[block % 3], keys[(block + 1) % 3] + block
-            s0, s1, s2, s3 = _rekey(s0, a, b), _rekey(s1, a, b), _rekey(s2, a, b), _rekey(s3, a, b)
-        _keep(tile, r0, s0)
-        _keep(tile, r1, s1)
-        _keep(tile, r2, s2)
-        _keep(tile, r3, s3)
+            _keep(tile, r0, _round(s0, _ROTATIONS[4]))
+            _keep(tile, r1, _round(s1, _ROTATIONS[4]))
+            _keep(tile, r2, _round(s2, _ROTATIONS[4]))
+            _keep(tile, r3, _round(s3, _ROTATIONS[4]))
 
 
 @inline
@@ -107,14 +114,16 @@ def words(tile: Tile, row: int) -> tuple[Lanes, Lanes]:
 
 
 @stage
-def fill_gaussian(tile: Tile, key: Key, variance: float) -> None:
+def fill_gaussian(stack: Stack, rows: int, key: Key, variance: float) -> None:
     """Circular complex Gaussian noise, by Box and Muller's method. Short loops overlap better."""
-    rows, scale = tile.size // (2 * WIDTH), -variance * math.log(2)
-    fill_words(tile, key)
-    for row in range(rows):
-        a, b = words(tile, row)
-        level = (from_words(a >> 1) + 0.5) * 2.0**-31
-        store(tile, row, pair(maximum(log2(level) * scale, 0.0), from_words(b) * 2.0**-32))
-    for row in range(rows):
-        polar = load(tile, row)
-        store(tile, row, phasor(imag(polar)) * sqrt(real(polar)))
+    scale = -variance * math.log(2)
+    fill_words(stack, rows, key)
+    for group in range(len(stack)):
+        tile = stack[group]
+        for row in range(rows):
+            a, b = words(tile, row)
+            level = (from_words(a >> 1) + 0.5) * 2.0**-31
+            store(tile, row, pair(maximum(log2(level) * scale, 0.0), from_words(b) * 2.0**-32))
+        for row in range(rows):
+            turns, squared_radius = imag(load(tile, row)), real(load(tile, row))
+            store(tile, row, phasor(turns) * sqrt(squared_radius))

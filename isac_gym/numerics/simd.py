@@ -7,12 +7,23 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from llvmlite import ir
-from numba import TypingError, types
+from llvmlite import binding, ir
+from numba import TypingError, config, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-WIDTH = 16
+#: The most lanes on any processor. Whatever shapes a result is sized by this, never by WIDTH.
+GRAIN = 16
+
+
+def _width() -> int:
+    """As many lanes as fill one register, or its 16 would not hold a butterfly on AVX2."""
+    chosen = getattr(config, "CPU_FEATURES")  # noqa: B009 - its stubs lack it.
+    features = binding.get_host_cpu_features().flatten() if chosen is None else chosen
+    return GRAIN if "+avx512f" in features else GRAIN // 2
+
+
+WIDTH = _width()
 Function = TypeVar("Function", bound=Callable[..., Any])
 #: A value in LLVM: one vector, or the real and the imaginary vector of complex lanes.
 Parts = list[Any]

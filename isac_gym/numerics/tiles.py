@@ -1,7 +1,7 @@
 """Tiles: complex matrices stored for lanes, and the linear algebra on them.
 
-A tile is float32 (rows, 32): each row holds 16 real parts, then 16 imaginary parts. A matrix of
-over 16 columns is a stack of tiles, (groups, rows, 32). In the physical layer a column is a block.
+A tile is float32 (rows, 2 WIDTH): each row holds WIDTH real parts, then their imaginary parts. A
+wider matrix is a stack, (groups, rows, 2 WIDTH). In the physical layer, columns are blocks.
 """
 
 from typing import Any, TypeAlias
@@ -11,14 +11,17 @@ from numpy.typing import NDArray
 
 from isac_gym.numerics.jit import allocating, inline, stage
 from isac_gym.numerics.lanes import WIDTH, load, multiply_add, pair, store
+from isac_gym.numerics.simd import GRAIN
 
 Tile: TypeAlias = NDArray[np.float32]
 Stack: TypeAlias = NDArray[np.float32]
 _ROW = 2 * WIDTH
+#: So many groups hold GRAIN columns.
+GRAIN_GROUPS = GRAIN // WIDTH
 
 
 def pack(matrix: NDArray[Any]) -> Stack:
-    """Complex (..., rows, columns) -> (..., groups, rows, 32), padded with zeros."""
+    """Complex (..., rows, columns) -> (..., groups, rows, 2 WIDTH), padded with zeros."""
     padding = [(0, 0)] * (matrix.ndim - 1) + [(0, -matrix.shape[-1] % WIDTH)]
     padded = np.pad(matrix, padding)
     grouped = padded.reshape(*matrix.shape[:-1], padded.shape[-1] // WIDTH, WIDTH).swapaxes(-2, -3)
@@ -35,8 +38,8 @@ def unpack(stack: Stack, columns: int) -> NDArray[np.complex64]:
 def new_stack(groups: int, rows: int) -> Stack:
     """Uninitialised, and aligned to cache lines: a load across two lines costs double."""
     size = groups * rows * _ROW
-    memory = np.empty(size + WIDTH, np.float32)
-    start = -(np.int64(memory.ctypes.data) // 4) % WIDTH
+    memory = np.empty(size + GRAIN, np.float32)
+    start = -(np.int64(memory.ctypes.data) // 4) % GRAIN
     return memory[start : start + size].reshape(groups, rows, _ROW)
 
 
@@ -60,7 +63,7 @@ def clear(tiles: Stack) -> None:
 
 
 @stage
-def mix_rows(matrix: NDArray[np.complex64], source: Tile, out: Tile) -> None:
+def mix_rows(matrix: NDArray[Any], source: Tile, out: Tile) -> None:
     """out = matrix @ source. Four rows at a time keep the multipliers busy."""
     last = len(matrix) - 1
     for i0 in range(0, len(matrix), 4):

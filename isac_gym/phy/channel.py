@@ -2,12 +2,23 @@
 
 import cmath
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from isac_gym.numerics.functions import phasor
 from isac_gym.numerics.jit import inline, stage
-from isac_gym.numerics.lanes import WIDTH, Lanes, lane_index, load, multiply_add, real, store
+from isac_gym.numerics.lanes import (
+    WIDTH,
+    Lanes,
+    imag,
+    lane_index,
+    load,
+    multiply_add,
+    real,
+    store,
+    times_j,
+)
 from isac_gym.numerics.tiles import Stack, Tile
 from isac_gym.phy.transmitter import PHASES, Signal
 from isac_gym.scene import Record, Records
@@ -48,38 +59,57 @@ def block_gains(ray: Record, group: int, block_period: float, time: float) -> La
     return phasor(turns) * ray["gain"]
 
 
+class Course(NamedTuple):
+    """A ray's gain, turning from sample to sample.
+
+    g[n + 1] = g[n] + step[n] and step[n + 1] = step[n] + bend g[n + 1] is exactly a rotation
+    (Reinsch's recurrence), at half the multiplications.
+    """
+
+    #: The row of the stack of samples that the ray brings at time 0.
+    source: int
+    gain: Lanes
+    step: Lanes
+    bend: Lanes
+
+
 @inline
 def follow(
     signal: Signal, rays: Records, index: int, group: int, block_period: float, start: int
-) -> tuple[int, Lanes, Lanes]:
-    """The first row of a ray's delayed signal, its gain at `start`, and its turn a sample."""
+) -> Course:
+    """A ray's course from `start` on. An index past the last ray gives one of no gain."""
     ray = rays[min(index, len(rays) - 1)]
     back = whole_samples(ray["delay"])
     copy = (back * PHASES - ray["delay"]) * (len(signal.samples) // PHASES) + group
     gain = block_gains(ray, group, block_period, start) * (1.0 if index < len(rays) else 0.0)
-    turn = phasor(real(ray["doppler"]))
-    return copy * signal.samples.shape[1] + signal.lead - back, gain, turn
+    half = phasor(real(ray["doppler"] / 2))
+    chord = imag(half) * 2.0
+    source = copy * signal.samples.shape[1] + signal.lead - back
+    return Course(source, gain, times_j(gain * half) * chord, 0.0 - chord * chord)
+
+
+@inline
+def advanced(course: Course) -> Course:
+    gain = course.gain + course.step
+    return Course(course.source, gain, multiply_add(course.step, gain, course.bend), course.bend)
 
 
 @stage
 def propagate(signal: Signal, rays: Records, block_period: float, out: Stack, rows: int) -> None:
     """out[n] += sum over rays of gain exp(2 pi j doppler t) s(t - delay), t = n + block * period.
 
-    Four rays share a pass, which hides the latency of turning their phasors.
+    Three rays share a pass, which hides the latency of turning their gains.
     """
     samples = signal.samples
     for group in range(len(out)):
         tile = out[group]
         for start in range(0, rows, _RUN):
-            for ray in range(0, len(rays), 4):
-                s0, gain0, turn0 = follow(signal, rays, ray, group, block_period, start)
-                s1, gain1, turn1 = follow(signal, rays, ray + 1, group, block_period, start)
-                s2, gain2, turn2 = follow(signal, rays, ray + 2, group, block_period, start)
-                s3, gain3, turn3 = follow(signal, rays, ray + 3, group, block_period, start)
+            for ray in range(0, len(rays), 3):
+                a = follow(signal, rays, ray, group, block_period, start)
+                b = follow(signal, rays, ray + 1, group, block_period, start)
+                c = follow(signal, rays, ray + 2, group, block_period, start)
                 for n in range(start, min(start + _RUN, rows)):
-                    total = multiply_add(load(tile, n), load(samples, s0 + n), gain0)
-                    total = multiply_add(total, load(samples, s1 + n), gain1)
-                    total = multiply_add(total, load(samples, s2 + n), gain2)
-                    store(tile, n, multiply_add(total, load(samples, s3 + n), gain3))
-                    gain0, gain1 = gain0 * turn0, gain1 * turn1
-                    gain2, gain3 = gain2 * turn2, gain3 * turn3
+                    total = multiply_add(load(tile, n), load(samples, a.source + n), a.gain)
+                    total = multiply_add(total, load(samples, b.source + n), b.gain)
+                    store(tile, n, multiply_add(total, load(samples, c.source + n), c.gain))
+                    a, b, c = advanced(a), advanced(b), advanced(c)

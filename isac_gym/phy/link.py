@@ -63,7 +63,7 @@ def serve(
             if frames[user]["bits"] == bits:
                 own = rays[user][: known[user]["rays"]]
                 fill_gaussian(
-                    buffers.received, split(split(key, NOISE_STREAM), user), 1 / snr[user]
+                    buffers.received, size, split(split(key, NOISE_STREAM), user), 1 / snr[user]
                 )
                 propagate(signal, own, period, buffers.received, size)
                 receive(transmitter, receiver, own, known[user], buffers)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isac_gym.numerics.fft import TWIDDLES, Twiddles, fft
-from isac_gym.numerics.jit import inline, kernel, stage
+from isac_gym.numerics.jit import allocating, inline, stage
 from isac_gym.numerics.lanes import (
     WIDTH,
     from_words,
@@ -21,7 +21,7 @@ from isac_gym.numerics.lanes import (
 )
 from isac_gym.numerics.random import Key, fill_words, words
 from isac_gym.numerics.sparse import Chain, apply_chain, chain
-from isac_gym.numerics.tiles import Stack, clear, get, mix_columns, new_stack, pack, put
+from isac_gym.numerics.tiles import Stack, get, mix_columns, new_stack, pack, put
 from isac_gym.phy.layout import Layout
 
 #: The signal is generated at this many instants a sample, and a path's delay picks the nearest.
@@ -43,9 +43,8 @@ class Transmitter(NamedTuple):
     block_spreading: Stack
     #: Row 0 is 1 in the blocks that carry data; row 1 holds the pilot's phases.
     block_roles: Stack
-    #: Entry e adds symbol `sources[e]`, times `weights[phase, e]`, to FFT bin `bins[e]`.
-    bins: NDArray[np.int64]
-    sources: NDArray[np.int64]
+    #: FFT bin k is the sum over e of symbol `sources[k, e]` times `weights[phase, k, e]`.
+    sources: NDArray[np.uint32]
     weights: NDArray[np.complex64]
     twiddles: Twiddles
 
@@ -64,6 +63,14 @@ def build_transmitter(layout: Layout) -> Transmitter:
     grid = layout.grid
     advance = np.outer(np.arange(PHASES) / PHASES, layout.frequencies) / grid.samples
     weights = layout.weights * np.exp(2j * np.pi * advance) / np.sqrt(grid.samples)
+    # Tails beyond the sample rate fold onto the same bins, where their weights add.
+    places = np.column_stack([layout.frequencies % grid.samples, layout.sources])
+    kept, entries = np.unique(places, axis=0, return_inverse=True)
+    slots = np.arange(len(kept)) - np.searchsorted(kept[:, 0], kept[:, 0])
+    sources = np.zeros((grid.samples, slots.max() + 1), np.uint32)
+    sources[kept[:, 0], slots] = kept[:, 1]
+    folded = np.zeros((PHASES, *sources.shape), complex)
+    np.add.at(folded, (slice(None), places[:, 0], slots[entries.ravel()]), weights)
     across = layout.block_spreading
     return Transmitter(
         layout.identity,
@@ -75,9 +82,8 @@ def build_transmitter(layout: Layout) -> Transmitter:
         chain(layout.spreading),
         pack(np.zeros((0, grid.blocks)) if across is None else across),
         pack(np.array([layout.data_blocks, layout.pilot_phases])),
-        layout.frequencies % grid.samples,
-        layout.sources,
-        weights.astype(np.complex64),
+        sources,
+        folded.astype(np.complex64),
         TWIDDLES,
     )
 
@@ -100,7 +106,7 @@ def constellation(bits: int) -> tuple[int, float]:
     return levels, math.sqrt(6 / (levels**2 - 1))
 
 
-@kernel
+@allocating
 def transmit(transmitter: Transmitter, bits: int, key: Key, lead: int, tail: int) -> Signal:
     """A frame of random data, with `lead` samples before each block and `tail` after it."""
     groups, size = len(transmitter.block_roles), transmitter.samples
@@ -124,7 +130,7 @@ def _draw_symbols(
 ) -> None:
     count, spacing = constellation(bits)
     centre, symbols = (count - 1) / 2, transmitter.symbols
-    fill_words(levels, key)
+    fill_words(levels, symbols, key)
     across = transmitter.block_spreading.size > 0
     mapped, other = (spare, spread) if across else (spread, spare)
     for group in range(len(levels)):
@@ -148,10 +154,12 @@ def _synthesise(
     """Eq. 16, evaluated exactly at one fractional offset."""
     spectrum, weights = spare[0], transmitter.weights[phase]
     for group in range(len(out)):
-        clear(spectrum)
-        for entry in range(len(weights)):
-            row, symbol = transmitter.bins[entry], load(spread[group], transmitter.sources[entry])
-            store(spectrum, row, multiply_add(load(spectrum, row), symbol, weights[entry]))
+        symbols, sources = spread[group], transmitter.sources
+        for row in range(len(sources)):
+            total = load(symbols, sources[row, 0]) * weights[row, 0]
+            for entry in range(1, sources.shape[1]):
+                total = multiply_add(total, load(symbols, sources[row, entry]), weights[row, entry])
+            store(spectrum, row, total)
         fft(spectrum, out[group][lead:], transmitter.samples, transmitter.twiddles, True)
 
 

@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from isac_gym.checks import check_count
 from isac_gym.config.serial import ConfigLike, resolve_config
+from isac_gym.numerics.jit import kernel
 from isac_gym.numerics.lanes import WIDTH
 from isac_gym.numerics.random import Key
 from isac_gym.numerics.tiles import Stack, unpack
 from isac_gym.phy.link import FRAME, data_key, serve
 from isac_gym.phy.radar.detection import bin_sizes
 from isac_gym.phy.radar.scan import Scan
-from isac_gym.phy.radar.sensing import dwell
+from isac_gym.phy.radar.sensing import DWELL, SIGHTING, sense
 from isac_gym.phy.receiver.receiver import Receiver
 from isac_gym.phy.transceiver import Transceiver
 from isac_gym.phy.transmitter import Transmitter, constellation, transmit
@@ -24,6 +25,7 @@ from isac_gym.simulation.runs import build_cell
 from isac_gym.simulation.simulator import Gains, beam_gains, simulator_for
 
 Samples = NDArray[np.complex64]
+send_frame = kernel(transmit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +126,7 @@ def probe_link(
     buffers = serve(transmitter, receiver, paths, snr, bandwidth_hz, fixed_bits, key, frames)
     bits, groups = int(frames["bits"].max()), len(buffers.bins)
     signal, (count, spacing) = (
-        transmit(transmitter, bits, data_key(key, bits), 0, 0),
+        send_frame(transmitter, bits, data_key(key, bits), 0, 0),
         constellation(bits),
     )
 
@@ -142,6 +144,6 @@ def probe_link(
 def probe_radar(transceiver: Transceiver, scene: Scene, gains: Gains) -> Scan:
     """The first dwell in the first cell."""
     z, snr, reflectors = scene.scenarios[0], scene.snr[0] * gains.link, scene.reflectors[0, 0]
-    return dwell(
-        transceiver.transmitter, transceiver.radar, z, snr, reflectors, gains.echo, scene.keys[0, 0]
-    )
+    records = np.zeros(1, DWELL), np.zeros(len(snr), SIGHTING)
+    cell = z, snr, reflectors, gains.echo, scene.keys[0, 0]
+    return sense(transceiver.transmitter, transceiver.radar, *cell, *records)

@@ -16,7 +16,7 @@ from isac_gym.phy.costs import Costs
 from isac_gym.phy.link import FRAME, serve
 from isac_gym.phy.radar.detection import DETECTION, detect
 from isac_gym.phy.radar.matching import match_detections
-from isac_gym.phy.radar.sensing import DWELL, SIGHTING, dwell, measure_dwell
+from isac_gym.phy.radar.sensing import DWELL, SIGHTING, sense
 from isac_gym.phy.transceiver import Transceiver, build_transceivers, identity
 from isac_gym.scenario import BANDWIDTH
 from isac_gym.scene import Records, Scene
@@ -81,7 +81,14 @@ class Simulator:
 
     def serve(self, scene: Scene, cell: int, waveform: int, link_gain: float) -> Records:
         """The cell's links alone: a FRAME for each frame and user."""
-        transmitter, receiver, *_ = self.transceiver(scene, cell, waveform, link_gain)
+        return self._serve(
+            self.transceiver(scene, cell, waveform, link_gain), scene, cell, link_gain
+        )
+
+    def _serve(
+        self, transceiver: Transceiver, scene: Scene, cell: int, link_gain: float
+    ) -> Records:
+        transmitter, receiver = transceiver.transmitter, transceiver.receiver
         snr, bandwidth_hz = scene.snr[cell] * link_gain, scene.scenarios[cell, BANDWIDTH]
         frames = np.zeros(scene.paths.shape[1:3], FRAME)
         for frame, key in enumerate(scene.keys[cell]):
@@ -111,17 +118,18 @@ class Simulator:
         Actions of equal link gain have the same links, so `frames` may bring them from `serve`.
         """
         gains = beam_gains(self.config, power_db, sensing_share)
-        transmitter, _, radar, detector, costs = self.transceiver(scene, cell, waveform, gains.link)
-        frames = self.serve(scene, cell, waveform, gains.link) if frames is None else frames
+        transceiver = self.transceiver(scene, cell, waveform, gains.link)
+        transmitter, _, radar, detector, costs = transceiver
+        frames = self._serve(transceiver, scene, cell, gains.link) if frames is None else frames
         z, snr = scene.scenarios[cell], scene.snr[cell] * gains.link
         dwells, sightings = np.zeros(len(frames), DWELL), np.zeros(frames.shape, SIGHTING)
         detections = _NO_DETECTIONS
         for frame, key in enumerate(scene.keys[cell]):
-            seen = dwell(transmitter, radar, z, snr, scene.reflectors[cell, frame], gains.echo, key)
-            measure_dwell(radar, seen, dwells[frame:], sightings[frame])
+            reflectors, records = scene.reflectors[cell, frame], (dwells[frame:], sightings[frame])
+            seen = sense(transmitter, radar, z, snr, reflectors, gains.echo, key, *records)
             if detector is not None:
                 detections = detect(radar, detector, seen)
-                match_detections(radar, seen, detections, dwells[frame:], sightings[frame])
+                match_detections(radar, seen, detections, *records)
         links, summary = np.empty(len(snr), LINK), np.zeros(1, SUMMARY)
         summarise(costs, z[BANDWIDTH], power_db, frames, dwells, links, summary)
         return Interval(

@@ -31,7 +31,9 @@ Z = (0, 0.5, 0.5, 18, 80e-9, 900, 20e6, 15)
 
 def test_a_stage_runs_as_python_and_raises_on_a_buffer_that_is_too_small():
     ones = np.ones((112, 14))
-    buffers = new_buffers(1, 128, 112, 1)._replace(bins=pack(3 * ones), response=pack(2j * ones))
+    buffers = new_buffers(-(-14 // lanes.WIDTH), 128, 112, 1)._replace(
+        bins=pack(3 * ones), response=pack(2j * ones)
+    )
     buffers.noise[:] = 0.5
     match(OFDM.receiver.despreader, buffers)
     np.testing.assert_allclose(unpack(buffers.matched, 14), -12j * ones, rtol=1e-6)
@@ -89,6 +91,4 @@ def test_the_examples_in_docstrings(module):
 def test_complex_lanes_are_refused_by_name_where_real_ones_are_needed(run):
     tile = pack(np.eye(2))
     with pytest.raises((TypeError, numba.TypingError), match="pair takes real lanes"):
-        run(lambda tile: lanes.store(tile, 0, lanes.pair(1.0, lanes.load(tile, 0))))(
-            pack(np.eye(2))
-        )
+        run(lambda tile: lanes.store(tile, 0, lanes.pair(1.0, lanes.load(tile, 0))))(tile)

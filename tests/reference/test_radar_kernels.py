@@ -5,11 +5,11 @@ import pytest
 from scipy.ndimage import maximum_filter
 
 from isac_gym import Grid
-from isac_gym.bench.radar import RadarBench, crossings
+from isac_gym.bench.radar import RadarBench, crossings, form_beams
 from isac_gym.numerics.random import split
 from isac_gym.numerics.tiles import unpack
 from isac_gym.phy.layout import lay_out
-from isac_gym.phy.radar.cfar import MOST_REFERENCES, PEAK, beam_powers, find_peaks
+from isac_gym.phy.radar.cfar import MOST_REFERENCES, PEAK, find_peaks
 from isac_gym.phy.radar.scan import corner
 from isac_gym.phy.transmitter import transmit
 from isac_gym.phy.waveforms import resolve
@@ -97,7 +97,7 @@ def test_beams_thresholds_and_peaks(elements):
     )
     bearings = 2 * np.pi * np.arange(array.beams) / array.beams
     power = np.array([abs(radar.beam(radar_maps(seen), bearing)) ** 2 for bearing in bearings])
-    padded = beam_powers(array, seen.maps)
+    padded = form_beams(array, seen.maps)
     np.testing.assert_allclose(padded[:, 1:-1, 1:-1], power, atol=1e-5 * power.max())
 
     crossed = np.array([radar.cfar(each, 3, 3, cfar.factors) for each in power])

@@ -5,12 +5,11 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.special import j0
 
-from isac_gym.bench.radar import RadarBench
+from isac_gym.bench.radar import RadarBench, form_beams
 from isac_gym.bench.validation.detection import COLUMN, ROW, echo_gain
 from isac_gym.bench.validation.theory import from_db
 from isac_gym.bench.validation.trial import Estimate, Finding, Trial, curve, in_db, mean
 from isac_gym.phy.radar.array import SPACING
-from isac_gym.phy.radar.cfar import beam_powers
 from isac_gym.phy.radar.detection import wrapped
 from isac_gym.scene import TARGET
 from isac_gym.viz.curves import Curve, Panel
@@ -56,7 +55,7 @@ def _first_beam(
     radar: RadarBench, gain: float, bearing_rad: float, key: int
 ) -> NDArray[np.float32]:
     seen = radar.listen(_target(radar, gain, bearing_rad), key)
-    return beam_powers(radar.radar.array, seen.maps)[0, 1:-1, 1:-1]
+    return form_beams(radar.radar.array, seen.maps)[0, 1:-1, 1:-1]
 
 
 def _gain_db(trial: Trial, radar: RadarBench) -> Estimate:

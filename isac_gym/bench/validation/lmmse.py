@@ -13,7 +13,7 @@ from isac_gym.bench.validation.trial import Finding, Trial, curve, in_db, jackkn
 from isac_gym.config import Grid
 from isac_gym.numerics.jit import kernel
 from isac_gym.numerics.lanes import WIDTH
-from isac_gym.numerics.tiles import Stack, Tile, pack, unpack
+from isac_gym.numerics.tiles import pack, unpack
 from isac_gym.phy.layout import lay_out
 from isac_gym.phy.receiver.lmmse import ORDERS, solve_banded
 from isac_gym.phy.transmitter import PHASES
@@ -27,6 +27,7 @@ _SIZES = ((16, 16), (32, 3), (64, 24), (128, 37))
 _SMALL = Grid(samples=64, occupied=56, blocks=4, cp=16, pilots=0)
 _LONG = Grid(samples=64, occupied=56, blocks=64, cp=16, pilots=0)
 _DOPPLERS = (0.0, 0.1, 0.2)
+_solve = kernel(solve_banded)
 
 
 def check(trial: Trial) -> Finding:
@@ -58,11 +59,6 @@ def check(trial: Trial) -> Finding:
             Panel("64 blocks of 512 samples in AWGN", "SNR (dB)", "BER", long_frames, True),
         ],
     )
-
-
-@kernel
-def _solve(taps: Stack, received: Tile, noise: Tile, out: Tile) -> None:
-    solve_banded(taps, received, noise, out)
 
 
 def _solver_error(trial: Trial, size: int, length: int) -> float:

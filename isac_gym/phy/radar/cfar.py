@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.numerics.jit import inline, kernel, stage
+from isac_gym.numerics.jit import allocating, inline, stage
 from isac_gym.numerics.lanes import (
     WIDTH,
     exceeding,
@@ -78,7 +78,7 @@ def threshold_factors(false_alarm_rate: float) -> NDArray[np.float64]:
     return np.append(np.inf, np.exp(log_factors))
 
 
-@kernel
+@allocating
 def beam_powers(array: Array, maps: Stack) -> Powers:
     """|a^H x|^2 for the steering vector a of each beam, where x holds the elements' maps."""
     groups, rows = len(maps) // array.elements, maps.shape[1]

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from isac_gym.config import Config, Grid
 from isac_gym.numerics.lanes import WIDTH
+from isac_gym.numerics.simd import GRAIN
 from isac_gym.numerics.tiles import Stack, pack
 from isac_gym.phy.radar.array import Array, build_array
 from isac_gym.scenario import SPEED_OF_LIGHT_MPS
@@ -56,7 +57,7 @@ def build_radar(grid: Grid, config: Config) -> Radar:
 
     range_window = np.zeros(grid.samples)
     range_window[np.arange(grid.occupied) - grid.occupied // 2] = window(grid.occupied)
-    taper, bins = window(pulses), -(-pulses // WIDTH) * WIDTH
+    taper, bins = window(pulses), -(-pulses // GRAIN) * GRAIN
     turns = np.outer(np.arange(pulses), np.arange(bins)) / bins
     transform = taper[:, None] * np.exp(-2j * np.pi * turns)
     static = np.outer(taper / taper.sum(), transform.sum(axis=0))

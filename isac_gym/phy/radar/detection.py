@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from isac_gym.config import Config
 from isac_gym.numerics.jit import inline, kernel, stage
-from isac_gym.numerics.lanes import WIDTH, load, multiply_add, pair, power, store
-from isac_gym.numerics.tiles import Stack, get, new_stack, pack
+from isac_gym.numerics.lanes import WIDTH, load, multiply_add, store
+from isac_gym.numerics.simd import GRAIN
+from isac_gym.numerics.tiles import GRAIN_GROUPS, Stack, clear, get, new_stack, pack
 from isac_gym.phy.radar.array import STEPS_PER_BEAM, Array, steer
 from isac_gym.phy.radar.cfar import MOST_REFERENCES, PEAK, Cfar, beam_powers, build_cfar, find_peaks
 from isac_gym.phy.radar.design import Radar, lobe_resolutions
@@ -37,7 +38,7 @@ DETECTION = np.dtype(
 )
 #: A dwell reports no more than this, the strongest first.
 MAX_DETECTIONS = 4096
-#: A peak is looked for at WIDTH offsets this far apart, by interpolating so many bins on each side.
+#: A peak is looked for at GRAIN offsets this far apart, by interpolating so many bins on each side.
 _OFFSET_STEP, _TAPS = 0.1, 8
 #: Interpolation is good to about this many bins.
 _LEAST_ERROR = 0.005
@@ -83,7 +84,7 @@ def _axis(frequencies: NDArray[Any], window: NDArray[Any], lobe: int) -> Axis:
     """For a response that is the sum of window x exp(2 pi j frequency x), with x in bins."""
     taps, offsets = (
         np.arange(-_TAPS, _TAPS + 1),
-        (np.arange(WIDTH) - (WIDTH - 1) / 2) * _OFFSET_STEP,
+        (np.arange(GRAIN) - (GRAIN - 1) / 2) * _OFFSET_STEP,
     )
     known, wanted = (np.exp(2j * np.pi * np.outer(frequencies, x)) for x in (taps, offsets))
     squares = (2 * np.pi * (frequencies - np.average(frequencies, weights=window))) ** 2
@@ -106,7 +107,10 @@ def detect(radar: Radar, detector: Detector, seen: Scan) -> Records:
     peaks = peaks[: find_peaks(detector.cfar, powers, np.empty(MOST_REFERENCES, np.float32), peaks)]
     found = np.empty(min(len(peaks), MAX_DETECTIONS), DETECTION)
     bearings = np.empty((len(found), array.elements), np.complex64)
-    work, scratch = np.empty((array.elements + 2, array.elements), np.complex64), new_stack(1, 1)
+    work, scratch = (
+        np.empty((array.elements + 2, array.elements), np.complex64),
+        new_stack(GRAIN_GROUPS, 1),
+    )
     count = 0
     for index in np.argsort(peaks["power"])[::-1][: len(found)]:
         peak, new = peaks[index], found[count]
@@ -275,21 +279,32 @@ def _offset(
     axis: Axis, maps: Stack, weights: Vector, peak: Record, down: int, across: int, scratch: Stack
 ) -> float:
     """How far the beam's crest is from the peak's bin, along the direction (down, across)."""
-    row, column, between = peak["row"], peak["column"], pair(0.0, 0.0)
+    row, column = peak["row"], peak["column"]
     # The crest may lie between two lines of bins, so the lines on both sides add their share.
-    for side in range(-1, 2):
-        i, j = row + side * across, column + side * down
-        share = _beam(maps, weights, i, j).conjugate() / math.sqrt(peak["power"])
-        for tap in range(-_TAPS, _TAPS + 1):
-            value = _beam(maps, weights, i + tap * down, j + tap * across) * share
-            between = multiply_add(between, load(axis.interpolator, tap + _TAPS), value)
-    store(scratch, 0, power(between))
-    levels, best = scratch[0, 0], 1
-    for lane in range(2, WIDTH - 1):
-        if levels[lane] > levels[best]:
-            best = lane
-    vertex = min(max(_vertex(levels[best - 1], levels[best], levels[best + 1]), -1.0), 1.0)
-    return (best + vertex - (WIDTH - 1) / 2) * _OFFSET_STEP
+    before = _beam(maps, weights, row - across, column - down).conjugate() / peak["power"]
+    middle = _beam(maps, weights, row, column).conjugate() / peak["power"]
+    after = _beam(maps, weights, row + across, column + down).conjugate() / peak["power"]
+    clear(scratch)
+    for tap in range(-_TAPS, _TAPS + 1):
+        i, j = row + tap * down, column + tap * across
+        value = _beam(maps, weights, i - across, j - down) * before
+        value += (
+            _beam(maps, weights, i, j) * middle + _beam(maps, weights, i + across, j + down) * after
+        )
+        for group in range(len(scratch)):
+            kernel_row = load(axis.interpolator[group], tap + _TAPS)
+            store(scratch, group, multiply_add(load(scratch, group), kernel_row, value))
+    best = 1
+    for step in range(2, GRAIN - 1):
+        best = step if _level(scratch, step) > _level(scratch, best) else best
+    vertex = _vertex(_level(scratch, best - 1), _level(scratch, best), _level(scratch, best + 1))
+    return (best + min(max(vertex, -1.0), 1.0) - (GRAIN - 1) / 2) * _OFFSET_STEP
+
+
+@inline
+def _level(values: Stack, column: int) -> float:
+    value = get(values, 0, column)
+    return value.real * value.real + value.imag * value.imag
 
 
 @stage

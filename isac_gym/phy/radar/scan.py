@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isac_gym.numerics.fft import ceil_log2, fft
-from isac_gym.numerics.jit import inline, kernel, stage
+from isac_gym.numerics.jit import allocating, inline, stage
 from isac_gym.numerics.lanes import (
     WIDTH,
     conj,
@@ -27,7 +27,7 @@ from isac_gym.numerics.lanes import (
 )
 from isac_gym.numerics.random import Key, fill_gaussian, split
 from isac_gym.numerics.tiles import Stack, Tile, clear, get, mix_columns, new_stack
-from isac_gym.phy.channel import RAY, delay_steps, follow, propagate, whole_samples
+from isac_gym.phy.channel import RAY, advanced, delay_steps, follow, propagate, whole_samples
 from isac_gym.phy.papr import BLOCK_POWER, block_powers
 from isac_gym.phy.radar.array import steer
 from isac_gym.phy.radar.design import Radar
@@ -61,7 +61,7 @@ class Scan(NamedTuple):
     powers: Records
 
 
-@kernel
+@allocating
 def scan(
     transmitter: Transmitter,
     radar: Radar,
@@ -112,8 +112,8 @@ def scan(
         for element in range(elements + 1):
             count = _echo_rays(result, element, start, rays)
             clear(echoes)
-            for group in range(groups if element < elements else 0):
-                fill_gaussian(echoes[group][:rows], split(noise_key, element * groups + group), 1.0)
+            if element < elements:
+                fill_gaussian(echoes, rows, split(noise_key, element), 1.0)
             propagate(signal, rays[:count], period, echoes, rows)
             for group in range(groups):
                 profile = profiles[element * columns + frame * groups + group]
@@ -232,11 +232,14 @@ def _add_own_responses(
         lag, column = corner(seen, seen.reflectors[index])
         first, end = (0, radar.samples) if radar.periodic else (lag, lag + radar.samples + 2)
         for group in range(groups):
-            source, gain, turn = follow(signal, rays, 0, group, period, first)
+            course = follow(signal, rays, 0, group, period, first)
             replica = replicas[group]
             early = middle = late = pair(0.0, 0.0)
             for n in range(first, end):
-                echo, gain = load(signal.samples, source + n) * gain, gain * turn
+                echo, course = (
+                    load(signal.samples, course.source + n) * course.gain,
+                    advanced(course),
+                )
                 early = multiply_add(early, echo, conj(load(replica, (n - lag) & wrap)))
                 middle = multiply_add(middle, echo, conj(load(replica, (n - lag - 1) & wrap)))
                 late = multiply_add(late, echo, conj(load(replica, (n - lag - 2) & wrap)))

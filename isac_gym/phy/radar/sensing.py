@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from isac_gym.metrics import ARRAY_METRICS, DETECTION_METRICS
 from isac_gym.numerics.functions import phasor
-from isac_gym.numerics.jit import kernel, stage
+from isac_gym.numerics.jit import allocating, kernel, stage
 from isac_gym.numerics.lanes import (
     WIDTH,
     lane_index,
@@ -19,7 +19,8 @@ from isac_gym.numerics.lanes import (
     store,
 )
 from isac_gym.numerics.random import Key, split
-from isac_gym.numerics.tiles import Stack, get, new_stack
+from isac_gym.numerics.simd import GRAIN
+from isac_gym.numerics.tiles import GRAIN_GROUPS, Stack, get, new_stack
 from isac_gym.phy.papr import papr_db
 from isac_gym.phy.radar.design import Radar
 from isac_gym.phy.radar.scan import OWN_BINS, Scan, corner, position, scan
@@ -48,6 +49,24 @@ SIGHTING = np.dtype([(name, "f8") for name in ("clutter_db", "detected", *ERRORS
 
 
 @kernel
+def sense(
+    transmitter: Transmitter,
+    radar: Radar,
+    scenario: NDArray[np.float64],
+    snr: NDArray[np.float64],
+    reflectors: Records,
+    echo_gain: float,
+    key: Key,
+    measured: Records,
+    sightings: Records,
+) -> Scan:
+    """Make one dwell and measure it."""
+    seen = dwell(transmitter, radar, scenario, snr, reflectors, echo_gain, key)
+    measure_dwell(radar, seen, measured, sightings)
+    return seen
+
+
+@allocating
 def dwell(
     transmitter: Transmitter,
     radar: Radar,
@@ -61,6 +80,8 @@ def dwell(
 
     `echo_gain` is the share of full power that lights the reflectors. The test echo comes last.
     """
+    if len(scenario) <= SPEED or not scenario[BANDWIDTH] > 0:
+        raise ValueError("the scenario must be z, with a positive bandwidth")
     bandwidth_hz = scenario[BANDWIDTH]
     top_doppler_hz = 2 * max(radar.top_speed_mps, scenario[SPEED]) / radar.wavelength_m
     lit = np.empty(len(reflectors) + 1, REFLECTOR)
@@ -104,12 +125,12 @@ def _share_airtime(
         bits[frame] = 2 + 2 * (rank < above_qpsk) + 2 * (rank < above_16qam)
 
 
-@kernel
+@allocating
 def measure_dwell(radar: Radar, seen: Scan, measured: Records, sightings: Records) -> None:
     """Fill the DWELL `measured[0]`, and the SIGHTING of each of the first reflectors."""
-    if len(sightings) > len(seen.reflectors) or not len(seen.reflectors):
-        raise ValueError("a dwell needs a reflector, and one for each sighting")
-    out, spare = measured[0], new_stack(1, 1)
+    if len(sightings) > len(seen.reflectors) or not (len(seen.reflectors) and len(measured)):
+        raise ValueError("a dwell needs a reflector, one for each sighting, and a record")
+    out, spare = measured[0], new_stack(GRAIN_GROUPS, 1)
     range_samples = _half_power_width(seen.spectrum_weights, spare) * radar.samples
     doppler_hz = _half_power_width(seen.pulse_weights, spare) / seen.pulse_interval_s
     out["range_resolution_m"] = range_samples * SPEED_OF_LIGHT_MPS / (2 * seen.bandwidth_hz)
@@ -137,15 +158,16 @@ def _half_power_width(weights: NDArray[np.float64], spare: Stack) -> float:
     spread = math.sqrt(max(second / total - (first / total) ** 2, 0.01))
     # A Gaussian of this spread would cross between the tenth and the eleventh lane.
     step = math.sqrt(math.log(2)) / (2 * math.pi * spread) / 10.5
-    turn, response = phasor(lane_index() * step), pair(0.0, 0.0)
-    for k in range(len(weights)):
-        response = multiply_add(weights[k] / total, response, turn)
-    store(spare, 0, pair(power(response), 0.0))
-    for lane in range(1, WIDTH):
+    for group in range(len(spare)):
+        turn, response = phasor((lane_index() + group * WIDTH) * step), pair(0.0, 0.0)
+        for k in range(len(weights)):
+            response = multiply_add(weights[k] / total, response, turn)
+        store(spare[group], 0, power(response))
+    for lane in range(1, GRAIN):
         before, after = get(spare, 0, lane - 1).real, get(spare, 0, lane).real
         if after < 0.5:
             return 2 * step * (lane - (0.5 - after) / (before - after))
-    return 2 * step * (WIDTH - 1)
+    return 2 * step * (GRAIN - 1)
 
 
 @stage

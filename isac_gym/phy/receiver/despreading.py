@@ -8,15 +8,16 @@ from numpy.typing import NDArray
 from isac_gym.numerics.jit import inline, stage
 from isac_gym.numerics.lanes import Lanes, load, multiply_add, store
 from isac_gym.numerics.sparse import Chain, apply_chain, chain
-from isac_gym.numerics.tiles import Stack, Tile, mix_columns, pack
+from isac_gym.numerics.tiles import Stack, mix_columns, pack
 from isac_gym.phy.layout import Layout
 from isac_gym.phy.receiver.buffers import Buffers
 
 
 class Despreader(NamedTuple):
-    #: Entry e carries spread symbol `sources[e]` on occupied bin `bins[e]`, with `weights[e]`.
+    #: Spread symbol s has the entries from first_entry[s] up to first_entry[s + 1]. Entry e is on
+    #: occupied bin `bins[e]`, with `weights[e]`.
+    first_entry: NDArray[np.uint64]
     bins: NDArray[np.int64]
-    sources: NDArray[np.int64]
     weights: NDArray[np.complex64]
     symbols: int
     #: The inverse of the spreading within a block, and its squared magnitudes, which mix qualities.
@@ -28,7 +29,8 @@ class Despreader(NamedTuple):
 
 
 def build_despreader(layout: Layout) -> Despreader:
-    used = (layout.sources < layout.symbols) & layout.in_band
+    used = np.flatnonzero((layout.sources < layout.symbols) & layout.in_band)
+    used = used[np.argsort(layout.sources[used], kind="stable")]
     squares = np.abs(layout.spread.T) ** 2
     if not layout.spreading:
         shares = []
@@ -39,8 +41,8 @@ def build_despreader(layout: Layout) -> Despreader:
     across = layout.block_spreading
     across = np.zeros((0, layout.grid.blocks)) if across is None else across.conj().T
     return Despreader(
+        np.searchsorted(layout.sources[used], np.arange(layout.symbols + 1)).astype(np.uint64),
         layout.frequencies[used] + layout.grid.occupied // 2,
-        layout.sources[used],
         layout.weights[used].astype(np.complex64),
         layout.symbols,
         chain([factor.conj().T for factor in reversed(layout.spreading)]),
@@ -52,13 +54,11 @@ def build_despreader(layout: Layout) -> Despreader:
 
 @inline
 def combine(
-    despreader: Despreader, entry: int, value: Lanes, strength: Lanes, matched: Tile, total: Tile
-) -> None:
+    weight: complex, value: Lanes, strength: Lanes, matched: Lanes, total: Lanes
+) -> tuple[Lanes, Lanes]:
     """Add one bin's matched value and strength to those of the spread symbol that it carries."""
-    source, weight = despreader.sources[entry], despreader.weights[entry]
-    energy = weight.real**2 + weight.imag**2
-    store(matched, source, multiply_add(load(matched, source), value, weight.conjugate()))
-    store(total, source, multiply_add(load(total, source), strength, energy))
+    energy = weight.real * weight.real + weight.imag * weight.imag
+    return multiply_add(matched, value, weight.conjugate()), multiply_add(total, strength, energy)
 
 
 @stage

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isac_gym.numerics.jit import option, stage
-from isac_gym.numerics.lanes import conj, load, power, real, store
-from isac_gym.numerics.tiles import clear
+from isac_gym.numerics.lanes import conj, load, pair, power, real, store
 from isac_gym.phy.layout import Layout
 from isac_gym.phy.receiver.buffers import Buffers, Quality, Window, store_quality
 from isac_gym.phy.receiver.despreading import Despreader, combine, despread
@@ -47,16 +46,19 @@ def _one_tap(equalizer: OneTap, despreader: Despreader, buffers: Buffers, window
 @stage
 def match(despreader: Despreader, buffers: Buffers) -> None:
     """matched = conj(H) Y / N and strength = |H|^2 / N, summed over each spread symbol's bins."""
-    clear(buffers.matched)
-    clear(buffers.strength)
     for group in range(len(buffers.bins)):
         response, bins = buffers.response[group], buffers.bins[group]
-        matched, strength = buffers.matched[group], buffers.strength[group]
         precision = 1.0 / real(load(buffers.noise[group], 0))
-        for entry in range(len(despreader.bins)):
-            gain = load(response, despreader.bins[entry])
-            value = conj(gain) * load(bins, despreader.bins[entry]) * precision
-            combine(despreader, entry, value, power(gain) * precision, matched, strength)
+        for symbol in range(despreader.symbols):
+            matched, strength = pair(0.0, 0.0), real(0.0)
+            for entry in range(despreader.first_entry[symbol], despreader.first_entry[symbol + 1]):
+                gain = load(response, despreader.bins[entry])
+                value = conj(gain) * load(bins, despreader.bins[entry])
+                matched, strength = combine(
+                    despreader.weights[entry], value, power(gain), matched, strength
+                )
+            store(buffers.matched[group], symbol, matched * precision)
+            store(buffers.strength[group], symbol, strength * precision)
 
 
 @stage

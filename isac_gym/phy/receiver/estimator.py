@@ -127,10 +127,14 @@ def estimate(
 
     observed, filtered = work[:groups], work[groups:]
     for group in range(groups):
-        # The priors' windows start at 0, so the pilots are delayed and the estimate advanced again.
-        delay_bins(bins[group], window.early / size, filtered[0])
-        for row in range(len(priors.pilot_bins)):
-            store(filtered[0], row, load(filtered[0], priors.pilot_bins[row]))
+        received = bins[group]
+        if window.early:
+            # The priors' windows start at 0, so the pilots are delayed and the estimate advanced.
+            received = filtered[0]
+            delay_bins(bins[group], window.early / size, received)
+        centring = priors.centring[window.length]
+        for row in range(len(centring)):
+            store(filtered[0], row, load(received, priors.pilot_bins[row]) * centring[row])
         mix_rows(priors.delay_analysis[first : first + rank], filtered[0], observed[group])
         store(error[group], 0, pair(1.0, 0.0))
     for tile in range(len(response)):
@@ -162,6 +166,9 @@ def estimate(
             store(error[group], 0, load(error[group], 0) - known)
     for tile in range(len(response)):
         mix_rows(priors.delay_synthesis[:, first : first + rank], filtered[tile], response[tile])
+        middle = priors.middles[window.length]
+        for row in range(len(middle)):
+            store(response[tile], row, load(response[tile], row) * middle[row])
         if window.early:
             delay_bins(response[tile], -window.early / size, response[tile])
 

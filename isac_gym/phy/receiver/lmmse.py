@@ -71,8 +71,6 @@ def _at(series: Stack, group: int, row: int, u: float) -> Lanes:
 
 @equalise.register(Lmmse)
 def _lmmse(equalizer: Lmmse, despreader: Despreader, buffers: Buffers, window: Window) -> None:
-    clear(buffers.matched)
-    clear(buffers.strength)
     for group in range(len(buffers.bins)):
         _match_in_time(equalizer, despreader, buffers, window, group)
     mmse(despreader, buffers)
@@ -101,15 +99,19 @@ def _match_in_time(
         store(aligned, (n + _MARGIN + window.early) % size, load(solution, n))
     spectrum = buffers.scratch[3]
     fft(aligned, spectrum, size, equalizer.twiddles, False)
-    matched, strength = buffers.matched[group], buffers.strength[group]
-    for entry in range(len(despreader.bins)):
-        row, loss = despreader.bins[entry], real(0.0)
-        for instant in range(_INSTANTS):
-            gain = power(_at(response, group, row, (instant + 0.5) / _INSTANTS - 0.5))
-            loss += variance / (gain + variance)
-        boost = _INSTANTS / loss
-        value = load(spectrum, (row - response.shape[1] // 2) % size) * (boost * size**-0.5)
-        combine(despreader, entry, value, maximum(boost - 1.0, 0.0), matched, strength)
+    for symbol in range(despreader.symbols):
+        matched, strength = pair(0.0, 0.0), real(0.0)
+        for entry in range(despreader.first_entry[symbol], despreader.first_entry[symbol + 1]):
+            row, loss = despreader.bins[entry], real(0.0)
+            for instant in range(_INSTANTS):
+                gain = power(_at(response, group, row, (instant + 0.5) / _INSTANTS - 0.5))
+                loss += variance / (gain + variance)
+            boost = _INSTANTS / loss
+            value = load(spectrum, (row - response.shape[1] // 2) % size) * (boost * size**-0.5)
+            snr = maximum(boost - 1.0, 0.0)
+            matched, strength = combine(despreader.weights[entry], value, snr, matched, strength)
+        store(buffers.matched[group], symbol, matched)
+        store(buffers.strength[group], symbol, strength)
 
 
 @allocating

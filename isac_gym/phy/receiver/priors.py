@@ -38,10 +38,14 @@ class Wiener(NamedTuple):
     #: Each delay mode's eigenvalue, and the mean power of its response.
     delay_eigenvalues: NDArray[np.float64]
     delay_powers: NDArray[np.float64]
+    #: About a window's middle its modes are real, which halves the work. For each window: what
+    #: takes the pilot's phase and that delay out of the pilot bins, and the delay in every bin.
+    centring: NDArray[np.complex64]
+    middles: NDArray[np.complex64]
     #: From the pilot bins to the modes, (modes, pilot bins).
-    delay_analysis: NDArray[np.complex64]
+    delay_analysis: NDArray[np.float32]
     #: From the modes to all bins: (occupied, modes).
-    delay_synthesis: NDArray[np.complex64]
+    delay_synthesis: NDArray[np.float32]
     #: (spreads, pilot blocks), strongest first.
     doppler_eigenvalues: NDArray[np.float64]
     #: For each spread, stacks of (modes, blocks): the analysis, then the synthesis of the channel's
@@ -80,7 +84,7 @@ def build_wiener(layout: Layout) -> Wiener:
     strengths, powers, analysis, synthesis = zip(
         *(_delay_modes(layout, bins, pilot, window) for window in windows), strict=True
     )
-    eigenvalues, modes = doppler_modes(layout)
+    (eigenvalues, modes), middles = doppler_modes(layout), steering(layout, windows / 2).T
     return Wiener(
         energy,
         bins,
@@ -88,8 +92,10 @@ def build_wiener(layout: Layout) -> Wiener:
         np.cumsum([0, *map(len, powers)]),
         np.concatenate(strengths),
         np.concatenate(powers),
-        np.ascontiguousarray(np.concatenate(analysis), np.complex64),
-        np.ascontiguousarray(np.hstack(synthesis), np.complex64),
+        np.ascontiguousarray((middles[:, bins] * pilot / np.abs(pilot)).conj(), np.complex64),
+        np.ascontiguousarray(middles, np.complex64),
+        np.ascontiguousarray(np.concatenate(analysis), np.float32),
+        np.ascontiguousarray(np.hstack(synthesis), np.float32),
         eigenvalues,
         pack(modes),
     )
@@ -104,13 +110,17 @@ def steering(layout: Layout, delays: NDArray[np.float64]) -> NDArray[np.complex1
 def _delay_modes(
     layout: Layout, bins: NDArray[np.int64], pilot: NDArray[np.complex128], window: float
 ) -> tuple[NDArray[Any], ...]:
-    delays = np.linspace(0, window, int(1.5 * window) + 8)
-    responses = steering(layout, delays) / np.sqrt(len(delays))
-    left, singular, right = np.linalg.svd(pilot[:, None] * responses[bins], full_matrices=False)
+    delays = np.linspace(-window / 2, window / 2, int(1.5 * window) + 8)
+    # The delays are symmetric, so cos + sin has the same covariance as the complex response.
+    turning = steering(layout, delays) / np.sqrt(len(delays))
+    responses = turning.real + turning.imag
+    left, singular, right = np.linalg.svd(
+        np.abs(pilot[:, None]) * responses[bins], full_matrices=False
+    )
     kept = singular**2 > _SMALLEST_EIGENVALUE
-    synthesis = responses @ right[kept].conj().T * singular[kept]
+    synthesis = responses @ right[kept].T * singular[kept]
     powers = np.mean(np.abs(synthesis) ** 2, axis=0)
-    return singular[kept] ** 2, powers, left[:, kept].conj().T, synthesis
+    return singular[kept] ** 2, powers, left[:, kept].T, synthesis
 
 
 def doppler_modes(layout: Layout) -> tuple[NDArray[np.float64], NDArray[np.complex128]]:
