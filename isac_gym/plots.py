@@ -65,7 +65,8 @@ def constellation(
     link = Link(waveform, modulation, **_receiver(config))
     medium, generator = as_channel(channel or config.channel, **fading), _generator(seed)
     snr_db = check_number("snr_db", snr_db, *LIMITS["snr_db"])
-    received, sent = [], []
+    received: list[Any] = []
+    sent: list[Any] = []
     for paths in medium.draw(generator, check_count("frames", frames, 1, 1000)):
         key = next_episode_seed(generator)
         seen = link.capture(paths, snr_db, medium.bandwidth_hz, key)

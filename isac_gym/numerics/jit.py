@@ -9,7 +9,6 @@ import inspect
 import os
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from functools import singledispatch
 from pathlib import Path
 from typing import Any, TypeVar
@@ -55,18 +54,10 @@ if hooks.SETTINGS.DISABLE_JIT:
     )
 
 
-def _cache_directory() -> Path:
-    # Numba notices an edit to a kernel's own file only, not to a callee's. One directory for each
-    # state of all the sources cannot go stale, and leaves the installation read-only.
-    sources = source_digest(*(PACKAGE / part for part in _COMPILED))
-    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("isac-gym")
-    directory = Path(root, sources + "-checked" * bool(hooks.SETTINGS.BOUNDSCHECK))
-    with suppress(OSError):
-        directory.mkdir(parents=True, exist_ok=True)
-    return directory
-
-
-_CACHE = _cache_directory()
+_CACHE = Path(
+    os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("isac-gym"),
+    source_digest(*(PACKAGE / part for part in _COMPILED)),
+)
 
 
 def _compile(function: Function, **options: Any) -> Any:
@@ -89,9 +80,8 @@ def kernel(function: Function) -> Function:
     function = inspect.unwrap(function)
     if hooks.SETTINGS.DISABLE_JIT:
         return _in_python(function)
-    with hooks.caching_in(_CACHE):
-        compiled = _compile(function, **_KERNEL, cache=os.access(_CACHE, os.W_OK))
-    hooks.survive_a_full_disk(compiled)
+    compiled = _compile(function, **_KERNEL)
+    hooks.cache_in(_CACHE, compiled)
     return compiled
 
 

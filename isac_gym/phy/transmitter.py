@@ -69,8 +69,8 @@ def build_transmitter(layout: Layout) -> Transmitter:
     slots = np.arange(len(kept)) - np.searchsorted(kept[:, 0], kept[:, 0])
     sources = np.zeros((grid.samples, slots.max() + 1), np.uint32)
     sources[kept[:, 0], slots] = kept[:, 1]
-    folded = np.zeros((PHASES, *sources.shape), complex)
-    np.add.at(folded, (slice(None), places[:, 0], slots[entries.ravel()]), weights)
+    folded = np.zeros((*sources.shape, PHASES), complex)
+    np.add.at(folded, (places[:, 0], slots[entries.ravel()]), weights.T)
     across = layout.block_spreading
     return Transmitter(
         layout.identity,
@@ -83,7 +83,7 @@ def build_transmitter(layout: Layout) -> Transmitter:
         pack(np.zeros((0, grid.blocks)) if across is None else across),
         pack(np.array([layout.data_blocks, layout.pilot_phases])),
         sources,
-        folded.astype(np.complex64),
+        np.ascontiguousarray(folded.transpose(2, 0, 1), np.complex64),
         TWIDDLES,
     )
 

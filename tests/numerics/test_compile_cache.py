@@ -35,7 +35,7 @@ def test_an_edited_callee_is_recompiled_and_the_install_is_never_written(tmp_pat
 
     installed = sorted(package.rglob("*"))
     first = run(tmp_path / "cache")
-    assert list((tmp_path / "cache").rglob("*.nbi"))
+    assert list((tmp_path / "cache").rglob("*.nbc"))
     callee = package / "numerics" / "random.py"
     callee.write_text(callee.read_text().replace("branch + 1", "branch + 2"))
     edited = run(tmp_path / "cache")
