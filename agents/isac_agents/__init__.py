@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from isac_agents.bandits import EpsilonGreedy, LinearThompson, LinUCB, ParetoUCB, SquareCB
+from isac_agents.lagrangian import Lagrangian
 
 # These load torch, which takes seconds, so they are imported on first use.
 _TORCH_AGENTS = {
@@ -13,7 +14,7 @@ _TORCH_AGENTS = {
     "NeuralLinear": "neural_linear",
     "PreferenceDQN": "preference",
 }
-__all__ = ["EpsilonGreedy", "LinUCB", "LinearThompson", "ParetoUCB", "SquareCB"]
+__all__ = ["EpsilonGreedy", "Lagrangian", "LinUCB", "LinearThompson", "ParetoUCB", "SquareCB"]
 __all__ += _TORCH_AGENTS
 
 

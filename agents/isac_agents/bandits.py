@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtr
 
 from isac_agents.base import Actions, StepLearner, Transition, within
 from isac_agents.features import FEATURE_MAPS, FeatureMap, Floats, Fourier, demand
@@ -17,6 +18,8 @@ from isac_gym.objectives import pareto_mask
 #: Forgetting needs a new solution, so it is applied each time this share of weight is due to go.
 _FORGOTTEN_AT_ONCE = 0.05
 _ROUNDING = 1e-6
+#: Where each posterior is cut, in standard deviations, to integrate the chance that it is highest.
+_CUTS = np.linspace(-6, 6, 241)
 
 
 class LinearBandit(StepLearner):
@@ -44,6 +47,13 @@ class LinearBandit(StepLearner):
     def utilities(self, observation: ArrayLike) -> Floats:
         """Each waveform's estimated utility: (K,), or (n, K) for a batch."""
         return self._apply(lambda rows: self._utilities(rows)[0], observation)
+
+    def action_probabilities(self, observation: ArrayLike) -> Floats:
+        """The chance that `predict` takes each waveform while exploring: (K,), or (n, K)."""
+        return self._apply(self._probabilities, observation)
+
+    def _probabilities(self, observations: Floats) -> Floats:
+        raise NotImplementedError(f"{type(self).__name__} does not give its probabilities")
 
     def update(self, observation: ArrayLike, action: int, reward: ArrayLike) -> None:
         """Learn from one step of your own loop. `reward` is J, from `info["vector_reward"]`.
@@ -126,6 +136,10 @@ class EpsilonGreedy(LinearBandit):
     def _explore(self, observations: Floats) -> Actions:
         return self._sometimes_random(self._exploit(observations), self.options["epsilon"])
 
+    def _probabilities(self, observations: Floats) -> Floats:
+        epsilon = self.options["epsilon"]
+        return epsilon / self.arms + (1 - epsilon) * np.eye(self.arms)[self._exploit(observations)]
+
 
 class LinUCB(LinearBandit):
     """Plays the highest estimate plus `alpha` standard deviations."""
@@ -135,6 +149,9 @@ class LinUCB(LinearBandit):
 
     def _explore(self, observations: Floats) -> Actions:
         return _highest_bounds(*self._objectives(observations), self.options["alpha"])
+
+    def _probabilities(self, observations: Floats) -> Floats:
+        return np.eye(self.arms)[self._explore(observations)]
 
 
 class LinearThompson(LinearBandit):
@@ -148,6 +165,21 @@ class LinearThompson(LinearBandit):
         noise = self._rng.standard_normal(means.shape)
         return (means + self.options["alpha"] * deviations * noise).argmax(axis=1)
 
+    def _probabilities(self, observations: Floats) -> Floats:
+        means, deviations = self._utilities(observations)
+        if not self.options["alpha"]:
+            return np.eye(self.arms)[means.argmax(axis=1)]
+        return np.array(list(map(_chance_of_highest, means, self.options["alpha"] * deviations)))
+
+
+def _chance_of_highest(means: Floats, deviations: Floats) -> Floats:
+    """For independent normal draws: the integral of each density times the others' CDFs."""
+    cuts = np.sort((means + deviations * _CUTS[:, None]).ravel())
+    below = ndtr((cuts[:, None] - means) / deviations)
+    middle = (below[1:] + below[:-1]) / 2 + np.finfo(float).tiny
+    chances = (np.diff(below, axis=0) * middle.prod(axis=1, keepdims=True) / middle).sum(axis=0)
+    return chances / chances.sum()
+
 
 class SquareCB(LinearBandit):
     """Plays a waveform `gap` below the best with probability 1 / (K + greed sqrt(t) gap)."""
@@ -156,11 +188,14 @@ class SquareCB(LinearBandit):
     predicts_batches = True
 
     def _explore(self, observations: Floats) -> Actions:
+        return self._draw(self._probabilities(observations))
+
+    def _probabilities(self, observations: Floats) -> Floats:
         means, _ = self._utilities(observations)
         gaps = means.max(axis=1, keepdims=True) - means
         probabilities = 1 / (self.arms + self.options["greed"] * self.num_timesteps**0.5 * gaps)
         probabilities[np.arange(len(means)), means.argmax(axis=1)] += 1 - probabilities.sum(axis=1)
-        return self._draw(probabilities)
+        return probabilities
 
 
 class ParetoUCB(LinearBandit):
@@ -179,6 +214,9 @@ class ParetoUCB(LinearBandit):
         return pareto_mask(means, self.config.epsilon)
 
     def _explore(self, observations: Floats) -> Actions:
+        return self._draw(self._probabilities(observations))
+
+    def _probabilities(self, observations: Floats) -> Floats:
         means, variances = self._objectives(observations)
         front = pareto_mask(means + self.options["alpha"] * np.sqrt(variances), 0.0)
-        return self._draw(front.astype(np.float64))
+        return front / front.sum(axis=1, keepdims=True)

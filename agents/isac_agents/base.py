@@ -16,6 +16,7 @@ from isac_gym.checks import check_count, check_seed
 from isac_gym.config.mismatch import require_same_waveforms, warn_of_other_settings
 from isac_gym.config.serial import config_to_dict
 from isac_gym.envs.description import Description
+from isac_gym.evaluation.training_log import Callback, Watch
 from isac_gym.evaluation.views import env_weights, require_scenario, shows_scenario
 from isac_gym.files import StrPath
 from isac_gym.numerics.jit import kernel
@@ -44,7 +45,15 @@ class Learner(ABC):
     #: Whether it takes the demand shares from their usual place in the observation.
     reads_demand: ClassVar[bool] = True
 
-    def __init__(self, env: gym.Env[Any, Any], seed: int = 0, **options: Any) -> None:
+    def __init__(
+        self,
+        env: gym.Env[Any, Any],
+        seed: int = 0,
+        *,
+        tensorboard_log: StrPath | None = None,
+        callback: Callback | None = None,
+        **options: Any,
+    ) -> None:
         description = (
             getattr(env.unwrapped, "description", None) if isinstance(env, gym.Env) else None
         )
@@ -64,6 +73,7 @@ class Learner(ABC):
         # A child stream: the environment is seeded with `seed` itself.
         self._rng = np.random.default_rng(self.seed).spawn(1)[0]
         self._build()
+        self._watch = Watch(self.name, tensorboard_log, callback)
 
     @classmethod
     def check_options(cls, options: Mapping[str, Any]) -> None:
@@ -90,12 +100,14 @@ class Learner(ABC):
     def _arrays(self) -> Arrays:
         """Views of all that is saved. `load` writes into them."""
 
-    def learn(self, total_timesteps: int) -> Self:
+    def learn(self, total_timesteps: int, callback: Callback | None = None) -> Self:
         """Take exactly this many more steps. Splitting them over several calls changes nothing."""
         if count := check_count("total_timesteps", total_timesteps, 0, 10**12):
             if self.options.get("structured", self.reads_demand):
                 require_scenario(self.name, self.env)
+            self._watch.begin(callback)
             self._take_steps(count)
+            self._watch.end()
         return self
 
     def predict(
@@ -130,6 +142,7 @@ class Learner(ABC):
         header, arrays = read_agent(path)
         if header["agent"] != cls.name:
             raise ValueError(f"{path} holds the agent {header['agent']!r}, not {cls.name!r}")
+        cls.check_options(header["options"])  # A file must not choose where a log is written.
         agent = cls(env, header["seed"], **header["options"])
         require_same_waveforms(path, header["waveforms"], agent.config)
         if header["observation_size"] != agent.observation_size:
@@ -203,6 +216,9 @@ class StepLearner(Learner):
             self._observe(
                 Transition(before, action, utility, objectives, after, terminated, self._ended)
             )
+            self._watch.step(self, self.num_timesteps, reward, info)
+            if self._watch.stopped:
+                return
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 import stable_baselines3 as sb3
 import torch
 from stable_baselines3.common.buffers import RolloutBuffer
-from stable_baselines3.common.callbacks import ConvertCallback
+from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.vec_env import DummyVecEnv
@@ -66,15 +66,27 @@ class _Sb3Agent(Learner):
             # DQN explores by sampling this space, which the env shares.
             self.model.action_space = deepcopy(self.model.action_space)
             self.model.action_space.seed(int(self._rng.integers(2**63)))
+        theirs: list[Any] = []
+        if isinstance(given := self._watch.callback, BaseCallback | list):
+            theirs, self._watch.callback = given if isinstance(given, list) else [given], None
         with drawing_from(self._rng, self._generator):
-            callback = ConvertCallback(lambda step, _: self._on_step(step["rewards"]))
-            self.model.learn(count, callback, log_interval=None, reset_num_timesteps=False)
+            callbacks = [*theirs, ConvertCallback(self._after_step)]
+            end = self.num_timesteps + count
+            self.model.learn(count, callbacks, log_interval=None, reset_num_timesteps=False)
+        if self._watch.stopped or self.num_timesteps < end:
+            # SB3 has not seen the step at which it was stopped, so it must start a new episode.
+            self.model._last_obs = None
 
-    def _on_step(self, rewards: Floats) -> bool:
+    def _after_step(self, step: dict[str, Any], _: Any) -> bool:
+        reward = float(step["rewards"][0])
+        self._on_step(step["rewards"])
+        self._watch.step(self, self.num_timesteps, reward, step["infos"][0])
+        return not self._watch.stopped
+
+    def _on_step(self, rewards: Floats) -> None:
         """SB3 calls this before it stores a step."""
         self.num_timesteps += 1
         rewards[:] = REWARD_SCALE * (rewards - MID_SCORE)
-        return True
 
     def _arrays(self) -> Arrays:
         return weights_of(self.model.policy)
@@ -174,9 +186,9 @@ class DQN(_Sb3Agent):
         )
         self.model.exploration_rate = epsilon
 
-    def _on_step(self, rewards: Floats) -> bool:
+    def _on_step(self, rewards: Floats) -> None:
         self.model.gradient_steps = int((self.num_timesteps + 1) % self.options["train_freq"] == 0)
-        return super()._on_step(rewards)
+        super()._on_step(rewards)
 
     @torch.no_grad()
     def _exploit(self, observations: Floats) -> Actions:

@@ -19,6 +19,7 @@ from isac_baselines.selectors import (
 )
 from isac_gym.config.mismatch import require_same_waveforms, warn_of_other_settings
 from isac_gym.config.serial import config_to_dict
+from isac_gym.evaluation.training_log import Callback, Watch
 from isac_gym.evaluation.views import env_weights
 from isac_gym.experiments.selectors import AGENT_FILE, load_selector, save_selector
 from isac_gym.files import StrPath
@@ -35,13 +36,20 @@ class SupervisedAgent(ScenarioPolicy):
     family = "supervised"
     selector_class: ClassVar[type[EstimatorSelector]]
 
-    def __init__(self, env: gym.Env, seed: int = 0) -> None:
+    def __init__(
+        self,
+        env: gym.Env,
+        seed: int = 0,
+        *,
+        tensorboard_log: StrPath | None = None,
+        callback: Callback | None = None,
+    ) -> None:
         self.env = env
         self.selector = self.selector_class(env_config(env), seed)
-        self._labeller = Labeller(env, seed)
+        self._labeller = Labeller(env, seed, Watch(self.selector.name, tensorboard_log, callback))
 
-    def learn(self, total_timesteps: int) -> Self:
-        if self._labeller.spend(total_timesteps):
+    def learn(self, total_timesteps: int, callback: Callback | None = None) -> Self:
+        if self._labeller.spend(total_timesteps, self, callback):
             self.selector.fit(self._labeller.scenarios, self._labeller.scores)
         return self
 
@@ -90,8 +98,15 @@ class ScoreSelectorAgent(SupervisedAgent):
     predicts_batches = True
     selector: ScoreSelector
 
-    def __init__(self, env: gym.Env, seed: int = 0) -> None:
-        super().__init__(env, seed)
+    def __init__(
+        self,
+        env: gym.Env,
+        seed: int = 0,
+        *,
+        tensorboard_log: StrPath | None = None,
+        callback: Callback | None = None,
+    ) -> None:
+        super().__init__(env, seed, tensorboard_log=tensorboard_log, callback=callback)
         self.weights = env_weights(env)
 
     def _recommend(self, scenarios: Floats) -> NDArray[np.intp]:

@@ -15,7 +15,9 @@ from isac_baselines.labelling import (
     shaped_like,
 )
 from isac_gym.checks import check_count
+from isac_gym.evaluation.training_log import Callback, Watch
 from isac_gym.evaluation.views import env_weights
+from isac_gym.files import StrPath
 
 Floats = NDArray[np.float64]
 # The proportions sum to 1, so these span the lower degrees too.
@@ -30,7 +32,7 @@ class ScenarioPolicy(ABC):
     def choose(self, scenarios: Floats) -> NDArray[np.intp]:
         """(n, 8) -> (n,)."""
 
-    def learn(self, total_timesteps: int) -> Self:
+    def learn(self, total_timesteps: int, callback: Callback | None = None) -> Self:
         """There is nothing to learn, unless a subclass says otherwise."""
         return self
 
@@ -87,16 +89,23 @@ class DemandRule(ScenarioPolicy):
     family = "rule"
     predicts_batches = True
 
-    def __init__(self, env: gym.Env, seed: int = 0) -> None:
+    def __init__(
+        self,
+        env: gym.Env,
+        seed: int = 0,
+        *,
+        tensorboard_log: StrPath | None = None,
+        callback: Callback | None = None,
+    ) -> None:
         self.env = env
-        self._labeller = Labeller(env, seed)
+        self._labeller = Labeller(env, seed, Watch("demand-rule", tensorboard_log, callback))
         self._weights = env_weights(env)
         self._coefficients: NDArray[Any] = np.zeros(
             (len(_CUBIC_TERMS), len(env_config(env).waveforms))
         )
 
-    def learn(self, total_timesteps: int) -> Self:
-        self._labeller.spend(total_timesteps)
+    def learn(self, total_timesteps: int, callback: Callback | None = None) -> Self:
+        self._labeller.spend(total_timesteps, self, callback)
         scenarios = self._labeller.scenarios
         utilities = self._labeller.scores * scenarios[:, None, :3] @ self._weights
         terms = _cubic_terms(scenarios)

@@ -1,5 +1,6 @@
 """`isac_gym.check_agent`: whether an agent can be compared fairly."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,6 +18,7 @@ from isac_gym.evaluation.plain_sb3 import is_inherited_from_sb3
 from isac_gym.evaluation.playing import play, play_in_order
 from isac_gym.evaluation.saved_agents import agent_files, can_save, load_agent, write_files
 from isac_gym.evaluation.training import MAX_STEPS, learn_within_budget, train
+from isac_gym.evaluation.wrapping import constraining
 from isac_gym.jobs.recordings import episode_dataset
 
 _EPISODE_STEPS = 20
@@ -24,21 +26,30 @@ _EPISODE_STEPS = 20
 
 @global_generators_kept()
 def check_agent(
-    agent: Any, *, steps: int = 200, config: Any = None, switch_cost: float | None = None
+    agent: Any,
+    *,
+    steps: int = 200,
+    config: Any = None,
+    switch_cost: float | None = None,
+    constraints: Sequence[str] = (),
 ) -> None:
     """Train an agent's class (or its name, as `--agents` takes it) briefly and test its conduct.
 
     It must keep to its budget, go on learning when asked again, return valid actions, decide
     without the simulator, repeat itself given the same seed, and, if it claims to, take batches
     and act the same after `save` and `load`. A breach raises `AssertionError`, and a bad action
-    `ValueError`; the agent's own errors pass through.
+    `ValueError`; the agent's own errors pass through. `constraints` are as in `Plan`.
     """
     source = find_agent(agent)
     agent_class = source.load()
     source.check_options(agent_class)
     config = resolve_config(config, episode_steps=_EPISODE_STEPS)
     episodes = 2 * (check_count("steps", steps, 1, MAX_STEPS) // _EPISODE_STEPS + 1)
-    training = EpisodeSet(episode_dataset(episodes, 0, config, workers=1), switch_cost)
+    training = EpisodeSet(
+        episode_dataset(episodes, 0, config, workers=1),
+        switch_cost,
+        wrappers=constraining(constraints),
+    )
     held_out = EpisodeSet(held_out_episodes(2, 0, config, workers=1), switch_cost)
 
     def require(condition: Any, rule: str) -> None:
@@ -48,7 +59,9 @@ def check_agent(
     def actions_of(policy: Any, env: MeteredEnv) -> Actions:
         return play_in_order(policy, held_out, env.showing)
 
-    first, twin = (train(agent_class, training.env(), 0, steps, **source.options) for _ in range(2))
+    first, twin = (
+        train(agent_class, training.wrapped_env(), 0, steps, **source.options) for _ in range(2)
+    )
     # SB3 finishes its rollout whatever it is asked for, and takes no harm from being stopped.
     may_overshoot = is_inherited_from_sb3(first.agent, "learn")
     budget_rule = (
@@ -75,7 +88,7 @@ def check_agent(
     )
     if can_save(first.agent):
         with TemporaryDirectory() as scratch:
-            directory, env = Path(scratch, "agent"), MeteredEnv(training.env(), 0, 0)
+            directory, env = Path(scratch, "agent"), MeteredEnv(training.wrapped_env(), 0, 0)
             write_files(directory, agent_files(first.agent, source, config, switch_cost))
             reloaded = actions_of(load_agent(directory, env, agent_class), env)
         require(np.array_equal(actions, reloaded), "it must act the same after save and load")

@@ -10,6 +10,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from isac_gym.evaluation.training_log import TrainingLog
 from isac_gym.simulation.outcome import Outcome
 
 
@@ -22,7 +23,7 @@ class MeteredEnv(gym.Env[Any, Any]):
 
     This is not a `Wrapper`, so `unwrapped` leads to no free simulator. Every agent meets the same
     episodes in the same order: `reset` ignores its seed, and moves on only from a used episode.
-    At each, `report` is told the calls spent so far.
+    At each, `report` is told the calls spent so far. Every step goes to `log`.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class MeteredEnv(gym.Env[Any, Any]):
         seed: int | None,
         budget: int,
         report: Callable[[int], Any] | None = None,
+        log: TrainingLog | None = None,
     ) -> None:
         self.observation_space, self.action_space = env.observation_space, env.action_space
         # Without the recording, which holds every label.
@@ -41,7 +43,7 @@ class MeteredEnv(gym.Env[Any, Any]):
         self.budget = budget
         #: Calls spent in training, and calls spent on looking ahead while being evaluated.
         self.calls = self.decision_calls = 0
-        self._env, self._report = env, report
+        self._env, self._report, self._log = env, report, log
         self._shown: gym.Env[Any, Any] | None = None
         self._first = env.reset(seed=seed)
         self._episode_used = self._interval_paid = False
@@ -64,7 +66,10 @@ class MeteredEnv(gym.Env[Any, Any]):
         self._require_training("step")
         self._pay(1)
         self._interval_paid = False
-        return self._env.step(action)
+        result = self._env.step(action)
+        if self._log is not None:
+            self._log.step(self.calls, result[1], result[-1])
+        return result
 
     def outcome(self) -> Outcome:
         if self._shown is not None:

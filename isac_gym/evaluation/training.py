@@ -10,6 +10,7 @@ import gymnasium as gym
 from isac_gym.checks import check_choice
 from isac_gym.evaluation import plain_sb3
 from isac_gym.evaluation.metering import BudgetSpent, MeteredEnv
+from isac_gym.evaluation.training_log import TrainingLog
 from isac_gym.policy import FAMILIES
 
 DEFAULT_STEPS = 20_000
@@ -37,11 +38,12 @@ def train(
     seed: int,
     budget: int,
     report: Callable[[int], Any] | None = None,
+    log: TrainingLog | None = None,
     /,
     **options: Any,
 ) -> Trained:
     """Build a new agent and let it spend at most `budget` calls on `env`, reset with `seed`."""
-    metered = MeteredEnv(env, seed, budget, report)
+    metered = MeteredEnv(env, seed, budget, report, log)
     start = perf_counter()
     try:
         agent = plain_sb3.build(agent_class, metered, seed=seed, **options)
@@ -49,6 +51,8 @@ def train(
         raise ValueError(f"the constructor spent more than all {budget} simulator calls") from None
     family = check_choice("family", getattr(agent, "family", "custom"), FAMILIES)
     cut_short = not learn_within_budget(agent, metered)
+    if log is not None:
+        log.flush()
     return Trained(agent, metered, env, family, perf_counter() - start, cut_short)
 
 

@@ -20,10 +20,12 @@ from isac_gym.evaluation.saved_agents import (
     write_files,
 )
 from isac_gym.evaluation.training import MAX_SEED, MAX_STEPS, train
+from isac_gym.evaluation.training_log import LOG_FILE, TrainingLog, remove_log
 from isac_gym.evaluation.wrapped_scores import actions_of, behind
 from isac_gym.evaluation.wrapping import Wrapper, constraining, wrap
 from isac_gym.files import RUN_FILE, check_writable
 from isac_gym.jobs.isolation import Lost, Task, run_alone
+from isac_gym.jobs.ledger import unused_path
 from isac_gym.jobs.outputs import claim_directory
 from isac_gym.jobs.progress import progress_bar
 from isac_gym.jobs.provenance import run_record
@@ -58,12 +60,17 @@ def train_and_save(
     )
     with claim_directory(out, [*saved_files(out), MANIFEST], record, overwrite) as output:
         check_writable(out / MANIFEST, overwrite)
-        work = partial(_work, source, config, seed, steps, episodes, switch_cost, wrappers)
-        done = run_alone(Task(work))
-        if isinstance(done, Lost):
-            raise AgentFailed(f"Agent {source.name} {done.cause}.")
+        log = unused_path(out.absolute() / "tensorboard" / LOG_FILE)
+        work = partial(_work, source, config, seed, steps, episodes, switch_cost, wrappers, log)
+        try:
+            if isinstance(done := run_alone(Task(work)), Lost):
+                raise AgentFailed(f"Agent {source.name} {done.cause}.")
+        except BaseException:
+            remove_log(log)
+            raise
         files, scores = done
         output.begin()  # Only now, so that a failure leaves the earlier agent as it was.
+        output.ledger.enter(log, log)
         write_files(out, files)
     if isinstance(scores, AgentFailed):
         raise scores
@@ -78,6 +85,7 @@ def _work(
     episodes: int,
     switch_cost: float | None,
     wrappers: Sequence[Wrapper],
+    log_file: Path,
 ) -> tuple[Files, "pd.Series | AgentFailed"]:
     """An agent that fails only while it is scored is still saved."""
     env = wrap(live_env(config, switch_cost), wrappers)
@@ -86,8 +94,9 @@ def _work(
     source.check_options(agent_class)
     if not can_save(agent_class):
         raise ValueError(f"{source.name} has no save(directory) and load(directory, env)")
+    log = TrainingLog(log_file)
     with blamed_on(source.name), progress_bar("Training", steps) as report:
-        trained = train(agent_class, env, seed, steps, report, **source.options)
+        trained = train(agent_class, env, seed, steps, report, log, **source.options)
         report(trained.env.calls)
         files = agent_files(trained.agent, source, config, switch_cost)
         if RUN_FILE in files:
@@ -100,4 +109,6 @@ def _work(
             actions = actions_of(trained, held_out)
     except AgentFailed as failure:
         return files, failure
-    return files, pd.DataFrame(held_out.score(actions)).mean()
+    scores = held_out.score(actions)
+    log.write("eval", steps, scores)
+    return files, pd.DataFrame(scores).mean()

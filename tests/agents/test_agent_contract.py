@@ -15,7 +15,7 @@ from isac_agents import LinUCB
 from isac_agents.options import DEFAULTS
 from isac_gym.envs.wrappers import PreferenceReward
 
-AGENTS = [getattr(isac_agents, name) for name in isac_agents.__all__]
+AGENTS = [getattr(isac_agents, name) for name in isac_agents.__all__ if name != "Lagrangian"]
 #: Small enough that a few hundred steps include several updates.
 QUICK = {
     "ppo": {"n_steps": 64, "batch_size": 64, "n_epochs": 4},
@@ -35,7 +35,9 @@ def same_state(a, b):
 
 def test_every_agent_is_registered_under_its_name():
     ours = [e for e in entry_points(group="isac_gym.agents") if e.module.startswith("isac_agents")]
-    assert {e.name: e.load() for e in ours} == {cls.name: cls for cls in AGENTS}
+    assert {e.name: e.load() for e in ours} == {
+        cls.name: cls for cls in [*AGENTS, isac_agents.Lagrangian]
+    }
     assert DEFAULTS.keys() == {cls.name for cls in AGENTS}
 
 

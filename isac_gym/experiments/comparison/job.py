@@ -4,7 +4,11 @@ import gc
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import perf_counter
+
+import numpy as np
 
 from isac_gym.digests import PACKAGE_SOURCE
 from isac_gym.evaluation.agent_sources import (
@@ -19,6 +23,7 @@ from isac_gym.evaluation.layers import layers_of
 from isac_gym.evaluation.playing import decision_latency_s
 from isac_gym.evaluation.saved_agents import Files, agent_files, can_save
 from isac_gym.evaluation.training import Trained, train
+from isac_gym.evaluation.training_log import LOG_FILE, TrainingLog
 from isac_gym.evaluation.wrapped_scores import actions_of
 from isac_gym.evaluation.wrapping import is_users
 from isac_gym.experiments.comparison.runs import Run
@@ -39,6 +44,17 @@ class Finished:
     #: The digest of each file that a user's agent read.
     inputs: dict[str, str] = field(default_factory=dict)
     seconds: float = 0.0
+    #: The logs of a job that could not write them in place.
+    logs: Files = field(default_factory=dict)
+
+
+def log_scores(log: TrainingLog, run: Run, budgets: list[int], held_out: EpisodeSet) -> None:
+    for budget, actions in zip(budgets, run.actions, strict=True):
+        log.write("eval", budget, held_out.score(np.array(actions)))
+
+
+def log_file(agent: str, seed: int) -> str:
+    return f"tensorboard/{file_name(agent)}/seed-{seed}/{LOG_FILE}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,12 +90,26 @@ class Job:
         return f"{self.folder}models/{file_name(self.name)}/seed-{self.seed}"
 
     @property
+    def log_files(self) -> list[str]:
+        """One for each row that the job makes."""
+        return [self.folder + log_file(self.name, self.seed)]
+
+    @property
     def is_users(self) -> bool:
         wrappers = self.training.wrappers
         return any(source.is_users for source in self.sources) or any(map(is_users, wrappers))
 
-    def attempt(self) -> Finished:
-        """Call it only in a process apart, which for a user's agent must be a new one."""
+    def attempt(self, directory: Path | None) -> Finished:
+        """Call it only in a process apart, which for a user's agent must be a new one.
+
+        Its logs grow in `directory`. Without one, as on another machine, they come back with it.
+        """
+        if directory is None:
+            with TemporaryDirectory() as scratch:
+                finished = self.attempt(Path(scratch))
+                logs = {name: Path(scratch, name).read_bytes() for name in self.log_files}
+            return replace(finished, logs=logs)
+        live = [TrainingLog(directory / name) for name in self.log_files]
         gc.collect()  # The last job's agents sit in reference cycles, with their episodes.
         self._require_the_same_code()
         inputs, start = watch_inputs() if self.is_users else dict, perf_counter()
@@ -87,7 +117,7 @@ class Job:
             with blamed_on(f"{self.name} (seed {self.seed})"), warnings.catch_warnings():
                 # Held-out episodes may lie there, and the shift is meant to.
                 warnings.filterwarnings("ignore", ".*outside its trained range")
-                finished = self._work()
+                finished = self._work(live)
         except AgentFailed as error:
             if isinstance(cause := error.__context__, self.excused):
                 return Finished(excuse=f"{type(cause).__name__}: {cause}")
@@ -103,15 +133,14 @@ class Job:
                 "machine, and start Python again after editing it"
             )
 
-    def _work(self) -> Finished:
-        (source,) = self.sources
+    def _work(self, logs: list[TrainingLog]) -> Finished:
+        (source,), (log,) = self.sources, logs
         agent_class = source.load()
         # A new agent for each budget: its schedules fit, and none trains after being tested.
         calls, actions = [], []
         for budget in self.budgets:
-            trained = train(
-                agent_class, self.training.wrapped_env(), self.seed, budget, **source.options
-            )
+            env, whole = self.training.wrapped_env(), log if budget == self.budgets[-1] else None
+            trained = train(agent_class, env, self.seed, budget, None, whole, **source.options)
             calls.append(trained.env.calls)
             try:
                 actions.append(actions_of(trained, self.held_out))
@@ -119,6 +148,7 @@ class Job:
                 if trained.cut_short:
                     error.add_note(f"Before this, {_CUT_SHORT}.")
                 raise
+            log.write("eval", budget, self.held_out.score(actions[-1]))
         looked_ahead = trained.env.decision_calls
         notes = {_CUT_SHORT: trained.cut_short, "predict() calls the simulator": looked_ahead}
         run = Run(

@@ -8,7 +8,6 @@ from pathlib import Path
 from isac_gym.evaluation.agent_sources import refuse_wrong_agents
 from isac_gym.evaluation.evaluate import refuse_wrong_wrappers
 from isac_gym.experiments.comparison import report, tables
-from isac_gym.experiments.comparison.event_logs import write_event_logs
 from isac_gym.experiments.comparison.plan import Plan
 from isac_gym.experiments.comparison.results import Results, tabulate
 from isac_gym.experiments.comparison.schedule import run_all
@@ -70,7 +69,7 @@ def compare(
         splits = splits.behind(plan.all_wrappers)
         runs, failures = run_all(plan, splits, output.ledger, workers, scheduler)
         results = tabulate(runs, splits, plan.budgets)
-        output.ledger.remove(*_RESULTS, "tensorboard/*", "figures/*")
+        output.ledger.remove(*_RESULTS, "figures/*")
         _write_tables(out, results)
         sections = report.sections(plan, splits, runs, results, failures, record)
         write_report(out / REPORT, "Comparison of waveform selection policies", sections)
@@ -81,7 +80,6 @@ def _write_tables(out: Path, results: Results) -> None:
     for name, table in vars(results).items():
         write_csv(table, out / f"{name}.csv", overwrite=True)
     write_tables(out, "compare", tables.exported(results))
-    write_event_logs(out / "tensorboard", results.curves_per_seed)
     with atomic_path(out / "headline.png", overwrite=True) as draft:
         report.headline(results).savefig(draft)
 

@@ -1,14 +1,18 @@
 """Running a comparison's jobs, and keeping each as soon as it finishes."""
 
+import os
 import sys
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from isac_gym.evaluation.agent_sources import AgentSource
 from isac_gym.evaluation.saved_agents import write_files
+from isac_gym.evaluation.training_log import TrainingLog, remove_log
 from isac_gym.experiments.comparison.identity import identities, why_outdated
-from isac_gym.experiments.comparison.job import Finished, Job
+from isac_gym.experiments.comparison.job import Finished, Job, log_file, log_scores
 from isac_gym.experiments.comparison.plan import COST_BLIND, ORACLE, Plan
 from isac_gym.experiments.comparison.runs import Kept, Run, load_runs, save_runs
 from isac_gym.experiments.comparison.splits import Splits
@@ -45,7 +49,12 @@ def run_all(
     """Every run of the plan, and the traceback of each agent that failed."""
     jobs = jobs_of(plan, splits)
     batch = run_batch(jobs, ledger, workers, scheduler)
-    return batch.runs_of(jobs) + oracle_runs(plan, splits), batch.failures_of(jobs)
+    for run in (oracle := oracle_runs(plan, splits)):
+        name = log_file(ORACLE, run.seed)
+        _clear_logs([name], ledger)
+        log_scores(TrainingLog(ledger.directory / name), run, plan.budgets, splits.held_out)
+        _list_logs([name], ledger)
+    return batch.runs_of(jobs) + oracle, batch.failures_of(jobs)
 
 
 def run_batch(jobs: list[Job], ledger: Ledger, workers: int | None, scheduler: str | None) -> Batch:
@@ -53,8 +62,11 @@ def run_batch(jobs: list[Job], ledger: Ledger, workers: int | None, scheduler: s
     identity = identities(jobs)
     batch = Batch(_still_current(identity, ledger))
     left = [job for job in jobs if job not in batch.runs]
+    live = None if scheduler else ledger.directory.absolute()
+    for job in left:
+        _clear_logs(job.log_files, ledger)
     for index, finished in run_apart(
-        [_task(job) for job in left],
+        [_task(job, live) for job in left],
         workers,
         scheduler,
         "Training",
@@ -63,6 +75,8 @@ def run_batch(jobs: list[Job], ledger: Ledger, workers: int | None, scheduler: s
         job = left[index]
         if isinstance(finished, Lost):
             finished = Finished(failure=f"Agent {job.name} (seed {job.seed}) {finished.cause}.")
+        if finished.excuse or finished.failure:
+            _clear_logs(job.log_files, ledger)
         if finished.excuse:
             batch.excuses.setdefault(job.label, finished.excuse)
             continue
@@ -76,10 +90,25 @@ def run_batch(jobs: list[Job], ledger: Ledger, workers: int | None, scheduler: s
         ledger.remove(job.run_file)
         ledger.remove(f"{job.model_directory}/*")
         write_files(ledger.directory / job.model_directory, finished.model)
+        write_files(ledger.directory, finished.logs)
+        _list_logs(job.log_files, ledger)
         kept = Kept(finished.runs, identity[job], finished.inputs, finished.seconds)
         save_runs(ledger.directory / job.run_file, kept)
         batch.runs[job] = finished.runs
     return batch
+
+
+def _clear_logs(names: list[str], ledger: Ledger) -> None:
+    for name in names:
+        ledger.remove(name)
+        remove_log(ledger.directory / name)
+        if os.path.lexists(ledger.directory / name):
+            ledger.set_aside(name)
+
+
+def _list_logs(names: list[str], ledger: Ledger) -> None:
+    for name in names:
+        ledger.enter(ledger.directory / name, ledger.directory / name)
 
 
 def _still_current(identity: dict[Job, dict[str, str]], ledger: Ledger) -> dict[Job, list[Run]]:
@@ -104,13 +133,13 @@ def _still_current(identity: dict[Job, dict[str, str]], ledger: Ledger) -> dict[
     return runs
 
 
-def _task(job: Job) -> Task:
+def _task(job: Job, live: Path | None) -> Task:
     """A user's code gets a new process for each job, so that nothing of one reaches another.
 
     Shipped agents share a process within a module, whose libraries go when its jobs are done.
     """
     group = None if job.is_users else tuple(source.module for source in job.sources)
-    return Task(job.attempt, group, job.time_limit_s)
+    return Task(partial(job.attempt, live), group, job.time_limit_s)
 
 
 def jobs_of(plan: Plan, splits: Splits) -> list[Job]:

@@ -11,8 +11,9 @@ from isac_gym.evaluation.layers import layers_of
 from isac_gym.evaluation.playing import decision_latency_s
 from isac_gym.evaluation.statistics import Floats
 from isac_gym.evaluation.training import Trained, train
+from isac_gym.evaluation.training_log import TrainingLog
 from isac_gym.evaluation.wrapped_scores import actions_of, observations_of, reaching
-from isac_gym.experiments.comparison.job import Finished, Job
+from isac_gym.experiments.comparison.job import Finished, Job, log_file, log_scores
 from isac_gym.experiments.comparison.plan import COST_BLIND, HYSTERESIS
 from isac_gym.experiments.comparison.runs import Run
 
@@ -37,7 +38,11 @@ def tuned_margin(trained: Trained, validation: EpisodeSet) -> float:
 class BaselinesJob(Job):
     """Trains every source on the base env, and makes both baselines from the best in validation."""
 
-    def _work(self) -> Finished:
+    @property
+    def log_files(self) -> list[str]:
+        return [self.folder + log_file(name, self.seed) for name in (COST_BLIND, HYSTERESIS)]
+
+    def _work(self, logs: list[TrainingLog]) -> Finished:
         assert self.validation is not None
         validation, classes = self.validation, [source.load() for source in self.sources]
         for source, agent_class in zip(self.sources, classes, strict=True):
@@ -81,6 +86,8 @@ class BaselinesJob(Job):
             shifted_actions=self._on_shift(lambda shifted: sticky(-1, shifted)),
             note=f"{source.name}, margin {margins[-1]:.3g}",
         )
+        for log, run in zip(logs, (blind, hysteresis), strict=True):
+            log_scores(log, run, self.budgets, self.held_out)
         return Finished([blind, hysteresis], self._model(best, source, None))
 
 

@@ -119,7 +119,11 @@ def test_every_family_logs_the_same_tags_and_the_curves(mixed):
         for path in mixed[0].glob("tensorboard/*/seed-1")
     }
     assert len(logs) == 14
-    assert len({tuple(log.Tags()["scalars"]) for log in logs.values()}) == 1
+    tags = {name: frozenset(log.Tags()["scalars"]) for name, log in logs.items()}
+    assert tags["linucb"] == tags["demand-rule"] == tags["Steady"]
+    assert tags["oracle"] == tags["fixed-sc"] == {t for t in tags["linucb"] if t[:5] == "eval/"}
+    steps = [event.step for event in logs["demand-rule"].Scalars("train/utility")]
+    assert steps == [*range(100, 701, 100), 705]
     curve = pd.read_csv(mixed[0] / "curves_per_seed.csv").query("agent == 'linucb' and seed == 1")
     events = logs["linucb"].Scalars("eval/regret")
     assert [event.step for event in events] == curve.simulator_calls.tolist() == [700, 705]

@@ -5,6 +5,7 @@ from functools import partial
 import gymnasium as gym
 import numpy as np
 import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from typer.testing import CliRunner
 
 import isac_gym
@@ -125,6 +126,21 @@ def test_another_wrapper_of_the_same_name_trains_again(config, tmp_path, capsys)
         plan = isac_gym.Plan(config=config, wrappers=wrapper, **agents, **SIZES)
         assert not isac_gym.compare(plan, tmp_path, workers=1).failures
     assert "cost-blind, linucb again: the wrappers changed" in capsys.readouterr().err
+
+
+def test_train_takes_options_and_a_constraint_and_logs(config_file, tmp_path):
+    agent, sizes = "lagrangian(alpha=0.5)", ("--steps", 20, "--episodes", 2, "--out", tmp_path)
+    result = invoke("train", agent, "--constrain", "outage<=0.05", *sizes, "--config", config_file)
+    printed = [line.split()[0] for line in result.stdout.splitlines()[:5]]
+    assert printed == ["utility", "violation_rate", "feasible_utility", "regret", "outage"]
+    assert (
+        invoke("train", "--config", tmp_path / "run.toml", "--out", tmp_path, "--overwrite").stdout
+        == result.stdout
+    )
+    assert isac_gym.load_agent(tmp_path).agent.options["alpha"] == 0.5
+    (log,) = (tmp_path / "tensorboard").iterdir()
+    tags = EventAccumulator(str(log)).Reload().Tags()["scalars"]
+    assert {"train/violation_rate", "eval/regret"} <= set(tags)
 
 
 def test_wrappers_without_an_oracle_are_refused(config, tmp_path):
