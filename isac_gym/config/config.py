@@ -104,6 +104,12 @@ class Config:
     #: The control environment's own settings, or a mapping of those to change.
     control: Control | None = None
 
+    def __new__(cls, **given: Any) -> "Config":
+        config = super().__new__(cls)
+        # `dataclasses.replace` passes every field, which says nothing of what a person chose.
+        settle(config, _stated=_names(given) if len(given) < len(fields(cls)) else frozenset())
+        return config
+
     def __post_init__(self) -> None:
         for check, rules in ((check_count, _COUNTS), (check_number, _NUMBERS)):
             settle(self, **{k: check(k, getattr(self, k), *rule) for k, rule in rules.items()})
@@ -152,11 +158,24 @@ class Config:
     def replace(self, **changes: Any) -> "Config":
         """A copy with these fields changed. An unknown name is refused with the nearest one."""
         changes = known_keys("a setting", changes, self)
+        stated = self.stated | _names(changes)
         for name in SECTIONS.keys() & changes.keys():
             changes[name] = _section(name, changes[name], getattr(self, name))
         if self.control is not None and changes.get("control") is not None:
             changes["control"] = _section("control", changes["control"], self.control)
-        return replace(self, **changes)
+        settle(copy := replace(self, **changes), _stated=stated)
+        return copy
+
+    @property
+    def stated(self) -> frozenset[str]:
+        """The settings given by name, such as "ranges.snr_db", even if at their defaults."""
+        return vars(self)["_stated"]
+
+
+def _names(settings: Mapping[str, Any]) -> frozenset[str]:
+    nested = (name for name in SECTIONS if isinstance(settings.get(name), Mapping))
+    keys = (f"{name}.{str(key).strip().lower()}" for name in nested for key in settings[name])
+    return frozenset((settings.keys() - {*SECTIONS, "control"}).union(keys))
 
 
 def known_keys(what: str, changes: Mapping[str, Any], kind: Any, *more: str) -> dict[str, Any]:

@@ -3,7 +3,8 @@
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -19,7 +20,8 @@ RUN_OPENING = "# Saved by isac-gym. Pass this file to --config to repeat the run
 RUN_CLOSING = "# End of the saved run."
 MAX_CONFIG_BYTES = 2**20
 _DEFAULT = Config()
-_CONTROL_DEFAULT = _DEFAULT.replace(**CONTROL_CELL)
+# A plain copy, so that these count as defaults and not as settings given by name.
+_CONTROL_DEFAULT = replace(_DEFAULT.replace(**CONTROL_CELL))
 ConfigLike = Config | Mapping[str, Any] | StrPath | None
 
 
@@ -61,7 +63,8 @@ def config_from_dict(
     if (name := named if preset is None else preset) is None:
         return base.replace(**settings)
     changes = _preset(name, base)
-    config = base.replace(**changes).replace(**settings)
+    # The plain copy forgets that the preset's values were given by name.
+    config = replace(base.replace(**changes)).replace(**settings)
     if changes.keys() <= settings.keys() and config != config.replace(**changes):
         raise ValueError(f"preset {name!r} would have no effect: the config sets all that it sets")
     return config
@@ -83,7 +86,7 @@ def resolve_config(
 ) -> Config:
     """Defaults, then the preset, then `config` (a `Config`, mapping or TOML path), then `changes`.
 
-    A `Config` overrides the preset only where it differs from the default.
+    A `Config` overrides the preset where it was given a value, or differs from the default.
     """
     config = _resolve(config, preset, _DEFAULT)
     return config.replace(**changes) if changes else config
@@ -118,10 +121,19 @@ def _resolve(config: ConfigLike, preset: str | None, base: Config) -> Config:
     origin = base if config.control is not None and config.array_elements > 1 else _DEFAULT
     if preset is None and origin is base:
         return config
-    changes = differences(config, origin)
+    changes = _chosen(config, origin)
     if origin.control is None and config.control is not None:
         changes["control"] = differences(config.control, Control())
     return config_from_dict(changes, preset, base)
+
+
+def _chosen(config: Config, origin: Config) -> dict[str, Any]:
+    settings = differences(config, origin)
+    for name in config.stated:
+        section, _, key = name.rpartition(".")
+        holder = settings.setdefault(section, {}) if section else settings
+        holder[key] = attrgetter(name)(config)
+    return settings
 
 
 def differences(config: Any, base: Any) -> dict[str, Any]:

@@ -1,4 +1,6 @@
+import dataclasses
 import json
+import pickle
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ from isac_gym.config.serial import (
     MAX_CONFIG_BYTES,
     config_from_dict,
     config_to_dict,
+    control_config,
     differences,
     load_config,
     read_settings,
@@ -131,3 +134,24 @@ def test_an_edited_input_is_another_run(saved):
         run_record("compare", Config(), 0, trace=saved(text)) for text in ("one", "one", "two")
     )
     assert one == again != two
+
+
+def test_a_default_that_was_typed_overrides_a_preset():
+    usual = Config()
+    typed = {"carrier_hz": usual.carrier_hz, "ranges": {"snr_db": usual.ranges.snr_db}}
+    expected = resolve_config(typed, "highway")
+    assert (expected.carrier_hz, expected.cell_radius_m) == (usual.carrier_hz, 500)
+    for config in (
+        Config(**typed),
+        usual.replace(**typed),
+        pickle.loads(pickle.dumps(Config(**typed))),
+    ):
+        assert config == usual
+        assert resolve_config(config.replace(epsilon=usual.epsilon), "highway") == expected
+    assert resolve_config(dataclasses.replace(usual), "highway") == resolve_config(None, "highway")
+
+
+def test_a_default_that_was_typed_overrides_the_control_environments():
+    typed = {"call_s": Config().call_s}
+    assert control_config(Config(**typed)) == control_config(typed) != control_config()
+    assert control_config(control_config(), "highway") == control_config(None, "highway")
