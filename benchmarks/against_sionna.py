@@ -1,27 +1,19 @@
 """A whole env.step beside Sionna's simulation of the same cell's 20 OFDM links, on one core.
 
-    pip install -c tested-versions.txt ".[benchmark]" && python benchmarks/against_sionna.py
+    pip install -c tested-versions.txt ".[benchmark]" && python benchmarks/against_sionna.py [--avx2]
 
 Sionna gets every advantage: one sinusoid a path, a known channel, a bare slicer, no radar, no more
 taps than the cell needs, and the allocator settings under which it runs fastest.
 """
 
-import os
-import sys
+from timing import median_s, on_one_core
 
-SETTINGS = {
-    "MALLOC_MMAP_THRESHOLD_": "2000000000",
-    "MALLOC_TRIM_THRESHOLD_": "4000000000",
-    "OMP_NUM_THREADS": "1",
-}
-if any(os.environ.get(name) != value for name, value in SETTINGS.items()):
-    os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | SETTINGS)
+on_one_core(MALLOC_MMAP_THRESHOLD_="2000000000", MALLOC_TRIM_THRESHOLD_="4000000000")
 
 import gymnasium as gym  # noqa: E402
 import numpy as np  # noqa: E402
 import torch  # noqa: E402
 from sionna.phy import channel, mapping, ofdm  # noqa: E402
-from timing import median_s  # noqa: E402
 
 import isac_gym  # noqa: E402
 from isac_gym.cell.tables import tdl_profile  # noqa: E402

@@ -1,35 +1,22 @@
 """Times each way of calling the simulator, on small and large inputs.
 
-python benchmarks/interfaces.py [startup calls corners vector memory]
+python benchmarks/interfaces.py [calls corners vector memory]
 """
 
 import itertools
-import os
-import subprocess
 import sys
-import tempfile
 import time
 
 import gymnasium as gym
 import numpy as np
 import psutil
-from timing import median_s
+from timing import heading, median_s, row
 
 import isac_gym
 from isac_gym.simulation import episode_seeds, sample_scenarios
 
 ID = "ISACWaveform-v0"
 SCENARIOS = sample_scenarios(episode_seeds(424242, 24))
-
-
-def row(*cells):
-    print("| " + " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells) + " |")
-
-
-def heading(*cells):
-    print()
-    row(*cells)
-    print("|" + "---|" * len(cells))
 
 
 def mean_ms(env, call, scenarios=SCENARIOS):
@@ -48,25 +35,6 @@ def step_ms(env, scenarios=SCENARIOS):
     )
 
 
-def startup():
-    first_step = f"import gymnasium as gym, isac_gym; e = gym.make('{ID}'); e.reset(); e.step(0)"
-    heading("New process", "Seconds")
-    with tempfile.TemporaryDirectory() as cache:
-
-        def run(program):
-            subprocess.run(
-                [sys.executable, "-c", program],
-                env=os.environ | {"NUMBA_CACHE_DIR": cache},
-                check=True,
-            )
-
-        start = time.perf_counter()
-        run(first_step)
-        row("Import to first step, cold cache", time.perf_counter() - start)
-        row("Import to first step, warm cache", median_s(lambda: run(first_step)))
-        row("Import", median_s(lambda: run("import isac_gym")))
-
-
 def calls():
     sizes = (3, 30, 300)
     heading("Call, ms", *(f"{users} users" for users in sizes))
@@ -75,17 +43,8 @@ def calls():
         row(name, *(measure(gym.make(ID, num_users=users, **settings)) for users in sizes))
 
     each("`reset`", lambda env: mean_ms(env, lambda _: env.reset()))
-    for name in (*isac_gym.Config().waveforms, "afdm"):
-        each(f"`step`, {name}", step_ms, waveforms=name)
-    each("`step`, mean of the five", step_ms)
-    for option in (
-        {"csi": "perfect"},
-        {"equalizer": "lmmse"},
-        {"radar_receiver": "reciprocal"},
-        {"detection": True},
-        {"grid": {"blocks": 64, "pilots": 9}},
-    ):
-        each(f"`step`, `{option}`", lambda env: step_ms(env, SCENARIOS[:8]), **option)
+    each("`step`", step_ms)
+    each("`step`, 64 blocks", step_ms, grid={"blocks": 64, "pilots": 9})
     each("`outcome`", lambda env: mean_ms(env, lambda _: env.unwrapped.outcome()))
     each(
         "`simulate`",
@@ -150,6 +109,6 @@ def memory():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (startup, calls, corners, vector, memory)}
+    parts = {part.__name__: part for part in (calls, corners, vector, memory)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -1,7 +1,19 @@
-"""How the benchmarks time a call."""
+"""How the benchmarks time a call, and print their tables."""
 
+import os
 import statistics
+import sys
 import time
+
+#: What holds Numba, torch, MKL, NumPy and OpenBLAS to AVX2 on a wider processor.
+_AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt,+sse4.2,+f16c",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "OPENBLAS_CORETYPE": "Haswell",
+}
 
 
 def median_s(call, prepare=lambda: None, budget_s=0.5):
@@ -15,3 +27,25 @@ def median_s(call, prepare=lambda: None, budget_s=0.5):
         call()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def on_one_core(**settings):
+    """Start again with these environment variables, one thread and, given `--avx2`, only AVX2.
+
+    Call it before importing NumPy, Numba or torch.
+    """
+    settings["OMP_NUM_THREADS"] = "1"
+    if "--avx2" in sys.argv:
+        settings |= _AVX2
+    if any(os.environ.get(name) != value for name, value in settings.items()):
+        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | settings)
+
+
+def row(*cells):
+    print("| " + " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells) + " |")
+
+
+def heading(*cells):
+    print()
+    row(*cells)
+    print("|" + "---|" * len(cells))
