@@ -51,7 +51,7 @@ class _Penalised(gym.Wrapper[Any, Any, Any, Any]):
         # The demand shares sum to 1, so this lowers each of the three scores by the penalty.
         objectives = info["vector_reward"] - penalty * self._demand
         self._demand = info["scenario"][:3]
-        reward = float(np.sum(reward) - penalty)
+        reward = float(np.asarray(reward).sum() - penalty)
         return observation, reward, terminated, truncated, info | {"vector_reward": objectives}
 
     def outcome(self) -> Outcome:

@@ -75,7 +75,12 @@ def actions_of(trained: Trained, episodes: EpisodeSet) -> Actions:
 def observations_of(episodes: EpisodeSet, layers: Sequence[Any]) -> Any:
     """What the wrappers show while one action is played throughout: (E, T, ...)."""
     seen: list[Any] = []
-    _run(_choosing(lambda observation: seen.append(np.array(observation)) or 0), episodes, layers)
+
+    def note(observation: Any) -> int:
+        seen.append(np.array(observation))
+        return 0
+
+    _run(_choosing(note), episodes, layers)
     return np.reshape(seen, (*episodes.observations.shape[:2], *seen[0].shape))
 
 

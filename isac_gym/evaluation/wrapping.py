@@ -36,7 +36,8 @@ def check_wrappers(wrappers: Any) -> tuple[Wrapper, ...]:
 
 def constraining(constraints: Sequence[str]) -> tuple[Wrapper, ...]:
     """A wrapper for each text such as "outage<=0.05"."""
-    return tuple(partial(Constrain, **parse_limit(text)) for text in constraints)
+    limits: list[dict[str, Any]] = [parse_limit(text) for text in constraints]
+    return tuple(partial(Constrain, **each) for each in limits)
 
 
 def spelling(wrapper: Any) -> str:
