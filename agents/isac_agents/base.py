@@ -1,5 +1,6 @@
 """What every shipped agent shares: the training loop, `predict`, saving and loading."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,6 +21,7 @@ from isac_gym.evaluation.training_log import Callback, Watch
 from isac_gym.evaluation.views import env_weights, require_scenario, shows_scenario
 from isac_gym.files import StrPath
 from isac_gym.numerics.jit import kernel
+from isac_gym.simulation import SIMULATOR_VERSION
 
 Actions = NDArray[np.int64]
 
@@ -131,6 +133,7 @@ class Learner(ABC):
             "waveforms": self.config.waveform_names,
             "options": self.options,
             "config": config_to_dict(self.config),
+            "simulator_version": SIMULATOR_VERSION,
             "generator": self._rng.bit_generator.state,
         }
         write_agent(Path(directory, FILE_NAME), header, self._arrays(), overwrite)
@@ -151,6 +154,11 @@ class Learner(ABC):
                 f"this environment has {agent.observation_size}"
             )
         warn_of_other_settings(path, header["config"], agent.config)
+        if (learned := header.get("simulator_version", 1)) != SIMULATOR_VERSION:
+            warnings.warn(
+                f"{path} learned simulator version {learned}; this is {SIMULATOR_VERSION}",
+                stacklevel=2,
+            )
         restore_arrays(path, arrays, agent._arrays())
         agent.num_timesteps = header["steps"]
         agent._rng.bit_generator.state = header["generator"]

@@ -200,3 +200,8 @@ def test_the_stored_agent_still_loads(toy, held_out):
     assert (agent.num_timesteps, agent.options["features"]) == (500, "linear")
     best = held_out[1].sum(axis=2).argmax(axis=1)
     assert (agent.predict(held_out[0], deterministic=True)[0] == best).mean() > 0.9
+
+
+def test_an_agent_from_an_earlier_simulator_says_so(toy):
+    with pytest.warns(UserWarning, match="learned simulator version 1"):
+        LinUCB.load(STORED, toy())
