@@ -157,7 +157,7 @@ def _read(file: pq.ParquetFile, header: dict[str, Any]) -> StoredRecording | Sto
     origin = header["simulator_version"], header["physics_fingerprint"]
     if _is_control(header):
         radio: Any = control_columns.from_table(file.read(use_threads=False), config)
-        return StoredControlRecording(config, *radio, *origin)
+        return StoredControlRecording(*(config, *radio, *origin))
     arrays = from_columns(read, file.schema_arrow.names, config, header["steps"])
     recording = StoredRecording(config, *arrays, *origin)
     if recording.simulator_version == simulation.SIMULATOR_VERSION:

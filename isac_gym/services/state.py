@@ -1,6 +1,6 @@
 """All that a batch of base stations remembers, and what each reports of an interval."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,16 +58,22 @@ class State(NamedTuple):
 
     def copy(self) -> "State":
         # As bytes, since NumPy copies records one field at a time.
-        return self._make(part.view(np.uint8).copy().view(part.dtype) for part in self)
+        parts: Any = (part.view(np.uint8).copy().view(part.dtype) for part in self)
+        return State(*parts)
+
+    def of(self, cell: int) -> "State":
+        """One cell's, as a view."""
+        parts: Any = (part[cell : cell + 1] for part in self)
+        return State(*parts)
 
 
 def new_state(terms: Terms, users: int, waveforms: int, cells: int = 1) -> State:
-    """The track table has room for every user twice over, and for false alarms."""
+    """The track table has room for the false alarms that coast when one hit confirms a track."""
     return State(
         np.zeros(cells, STATION),
         np.zeros((cells, terms.deadline_intervals, users)),
         np.zeros((cells, users), CALL),
-        np.zeros((cells, 2 * users + 32), TRACK),
+        np.zeros((cells, 8 * users + 64), TRACK),
         np.zeros((cells, sum(OBSERVED.values()) + waveforms), np.float32),
         np.zeros((cells, users), VERDICT),
     )

@@ -1,5 +1,6 @@
 import pickle
 from copy import deepcopy
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -253,7 +254,7 @@ def test_each_preset_serves_users_of_every_class(preset):
         0.33,
         *np.mean(list(vars(env.unwrapped.config.ranges).values()), axis=1)[[0, 1, 4, 2, 3]],
     ]
-    played = infos(env, [Action("ofdm"), Action("fmcw")] * 6, seed=0, options={"scenario": z})
+    played = infos(env, [Action("ofdm"), Action("fmcw")] * 25, seed=0, options={"scenario": z})
     assert sum(info["vector_reward"] for info in played).all()
 
 
@@ -279,6 +280,16 @@ def test_a_recording_resumes_and_survives_its_file(small, recorded, tmp_path, mo
     again = episode_dataset(2, 5, cheaper, directory=tmp_path, workers=1)
     assert same_radio(again, recorded.select(slice(2)))
     assert again.config == cheaper
+
+
+@pytest.mark.filterwarnings("ignore:.*simulator version")
+def test_a_stored_file_of_version_1_opens_whole():
+    path = Path(__file__).parents[1] / "stored" / "control-episodes.parquet"
+    stored, table = isac_gym.load_recording(path), pq.read_table(path).to_pydict()
+    assert stored.rates_bps[1, 0].ravel().tolist() == table["rates_bps"][3]
+    assert stored.echoes["range_m"].tolist() == [x for row in table["echo_range_m"] for x in row]
+    (info,) = infos(gym.make(ID, recording=stored), [Action("ofdm")])
+    assert info["spent_j"] == pytest.approx(0.1 * (6.5 + table["transmit_w"][0][0]))
 
 
 def test_a_damaged_file_is_refused(recorded, tmp_path):

@@ -88,7 +88,7 @@ class ControlRules(Rules):
         """Its `waveforms` label the flat actions, and its `metrics` are what `info` would hold."""
         cell, actions = cell or 0, self._form.actions
         own, reports = (
-            state._make(part[cell : cell + 1] for part in state),
+            state.of(cell),
             np.zeros(len(actions), REPORT),
         )
         z, users = radio.scenario.reshape(-1, len(FIELDS))[cell], radio.users(cell)
