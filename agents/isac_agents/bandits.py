@@ -11,6 +11,7 @@ from isac_agents.features import FEATURE_MAPS, FeatureMap, Floats, Fourier, dema
 from isac_agents.ridge import SharedRidge
 from isac_agents.storage import Arrays
 from isac_gym.checks import check_count
+from isac_gym.envs.wrappers import check_weights
 from isac_gym.metrics import OBJECTIVES
 from isac_gym.numerics.jit import kernel
 from isac_gym.objectives import pareto_mask
@@ -43,6 +44,23 @@ class LinearBandit(StepLearner):
     def _feature_map(self) -> FeatureMap:
         build = FEATURE_MAPS[self.options["features"]]
         return build(self.observation_size, self.options, self._rng)
+
+    def predict(
+        self,
+        observation: ArrayLike,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+        preference: ArrayLike | None = None,
+    ) -> tuple[Any, None]:
+        """With a `preference` among the three objectives, it takes the best estimate for that."""
+        if preference is None:
+            return super().predict(observation, deterministic=deterministic)
+        if not (self._structured and self._preference.all()):
+            raise NotImplementedError("a preference needs a bandit that has learnt all of J")
+        weights = check_weights(preference, "preference") / self._preference
+        worth: Any = self._apply(lambda rows: self._objectives(rows)[0] @ weights, observation)
+        return worth.argmax(axis=-1), None
 
     def utilities(self, observation: ArrayLike) -> Floats:
         """Each waveform's estimated utility: (K,), or (n, K) for a batch."""

@@ -1,8 +1,9 @@
 """The supervised selectors as agents, which pay K simulator calls for each label."""
 
 import warnings
+from copy import copy
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import gymnasium as gym
 import numpy as np
@@ -19,6 +20,7 @@ from isac_baselines.selectors import (
 )
 from isac_gym.config.mismatch import require_same_waveforms, warn_of_other_settings
 from isac_gym.config.serial import config_to_dict
+from isac_gym.envs.wrappers import check_weights
 from isac_gym.evaluation.training_log import Callback, Watch
 from isac_gym.evaluation.views import env_weights
 from isac_gym.experiments.selectors import AGENT_FILE, load_selector, save_selector
@@ -111,6 +113,20 @@ class ScoreSelectorAgent(SupervisedAgent):
 
     def _recommend(self, scenarios: Floats) -> NDArray[np.intp]:
         return (self.selector.objectives(scenarios) @ self.weights).argmax(axis=1)
+
+    def predict(
+        self,
+        observation: ArrayLike,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+        preference: ArrayLike | None = None,
+    ) -> tuple[NDArray[np.intp], None]:
+        """A `preference` takes the place of `weights` in this decision."""
+        asked = copy(self)
+        if preference is not None:
+            asked.weights = check_weights(preference, "preference")
+        return SupervisedAgent.predict(asked, observation)
 
     def utilities(self, observation: ArrayLike) -> Floats:
         """Each waveform's expected reward: (K,) for one observation, (n, K) for a batch."""
