@@ -17,6 +17,8 @@ from isac_gym.simulation import Outcome, Recording, signals, simulate
 #: Public names that need heavier libraries, and the modules that they are loaded from on first use.
 _LAZY = {
     "Plan": "isac_gym.experiments.comparison.plan",
+    "Reference": "isac_gym.experiments.suite.task",
+    "Task": "isac_gym.experiments.suite.task",
     "check_agent": "isac_gym.evaluation.contract",
     "compare": "isac_gym.experiments.comparison.main",
     "evaluate": "isac_gym.evaluation.evaluate",
@@ -26,6 +28,7 @@ _LAZY = {
     "load_selector": "isac_gym.experiments.selectors",
     "measure_ber": "isac_gym.bench.link",
     "read_scenarios": "isac_gym.tables.scenarios",
+    "suite": "isac_gym.experiments.suite.main",
 }
 
 __all__ = [
@@ -47,7 +50,9 @@ __all__ = [
     "Plan",
     "Ranges",
     "Recording",
+    "Reference",
     "Scenario",
+    "Task",
     "Term",
     "check_agent",
     "compare",
@@ -65,6 +70,7 @@ __all__ = [
     "resolve_config",
     "signals",
     "simulate",
+    "suite",
 ]
 
 _ENVIRONMENTS = {

@@ -1,9 +1,10 @@
 """The `isac-gym` command: argument parsing only, one module a subcommand."""
 
-from isac_gym.cli import compare, dataset, reproduce, select, train, validate
+from isac_gym.cli import compare, dataset, reproduce, select, suite, train, validate
 from isac_gym.cli.shell import app
 
 app.command(cls=compare.ListsCommand)(compare.compare)
+app.command(cls=compare.ListsCommand)(suite.suite)
 app.command()(train.train)
 app.command()(reproduce.reproduce)
 app.command()(dataset.dataset)

@@ -1,0 +1,1 @@
+"""`isac-gym suite`: many small comparisons, each of which tests one thing."""

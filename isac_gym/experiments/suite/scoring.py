@@ -1,0 +1,117 @@
+"""From the runs of one task to scores, where 0 is the best fixed action and 1 the oracle."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import moocore
+import numpy as np
+
+from isac_gym.evaluation.episode_set import EpisodeSet
+from isac_gym.evaluation.statistics import Floats, Interval, bootstrap_interval
+from isac_gym.experiments.comparison.plan import ORACLE
+from isac_gym.experiments.comparison.runs import Run
+from isac_gym.experiments.suite.task import BLIND_ORACLE, Task
+from isac_gym.metrics import OBJECTIVES
+
+#: A task is solved once an agent's whole interval lies above this score.
+SOLVED = 0.95
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One agent on one task."""
+
+    family: str
+    #: The task's measure in each episode, (seeds, episodes).
+    measure: Floats
+    #: Other measures that the task reports, each (seeds, episodes) or (seeds, 1).
+    others: Mapping[str, Floats]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """All that one task found."""
+
+    task: Task
+    entries: Mapping[str, Entry]
+    #: The names of the fixed actions.
+    fixed: Sequence[str]
+    #: The reference's leading agent, where the task was eased for it.
+    eased: Entry | None
+    #: Why each of these agents cannot serve the task, and the traceback of each that failed.
+    marked: Mapping[str, str]
+    failures: Mapping[str, str]
+
+    @cached_property
+    def baseline(self) -> str:
+        return max(self.fixed, key=lambda name: self.entries[name].measure.mean())
+
+    @cached_property
+    def scores(self) -> dict[str, Interval]:
+        """The best first. Empty if a fixed action is as good as the oracle."""
+        baseline = self.entries[self.baseline]
+        if self.entries[ORACLE].measure.mean() - baseline.measure.mean() < 1e-12:
+            return {}
+        scores = {name: self.lead(entry, baseline) for name, entry in self.entries.items()}
+        return dict(sorted(scores.items(), key=lambda item: (-item[1].mean, item[0])))
+
+    @cached_property
+    def contenders(self) -> list[str]:
+        """The agents that adapt and do not look ahead, best first."""
+        return [n for n in self.scores if self.entries[n].family not in ("fixed", "oracle")]
+
+    @cached_property
+    def leaders(self) -> list[str]:
+        """Of the contenders that clearly beat the best fixed action: the best, and its ties."""
+        able = {name: self.entries[name] for name in self.contenders if self.scores[name].low > 0}
+        best = next(iter(able), "")
+        return [name for name, entry in able.items() if self.lead(able[best], entry).low <= 0]
+
+    def lead(self, ahead: Entry, behind: Entry) -> Interval:
+        """The difference in score, paired by seed and episode."""
+        gap = self.entries[ORACLE].measure - self.entries[self.baseline].measure
+        difference = ahead.measure - behind.measure
+        ratio = difference.mean() / gap.mean()
+        # The gap is measured too. These values' mean varies as the ratio does, to first order.
+        linear = ratio + (difference - ratio * gap) / gap.mean()
+        return Interval(*(round(end, 12) + 0.0 for end in bootstrap_interval(linear)))
+
+
+def entries_of(task: Task, runs: Sequence[Run], episodes: EpisodeSet) -> dict[str, Entry]:
+    by_agent: dict[str, list[Run]] = {}
+    for run in runs:
+        by_agent.setdefault(run.agent, []).append(run)
+    if task.preferences and ORACLE in by_agent:
+        worth = episodes.recording.objectives @ np.transpose(task.preferences)
+        best = np.moveaxis(worth.argmax(axis=2), -1, 0).tolist()
+        by_agent[BLIND_ORACLE] = by_agent[ORACLE]
+        by_agent[ORACLE] = [replace(run, actions=best) for run in by_agent[ORACLE]]
+    entries = {}
+    for agent, own in by_agent.items():
+        seeds = [_measures(task, run, episodes) for run in own]
+        measures = {name: np.array([each[name] for each in seeds]) for name in seeds[0]}
+        note = "; ".join(dict.fromkeys(run.note for run in own if run.note))
+        entries[agent] = Entry(own[0].family, measures.pop("measure"), measures, note)
+    return entries
+
+
+def hypervolume(points: Floats) -> float:
+    """The volume between the origin and what these vectors J, (n, 3), dominate."""
+    return moocore.hypervolume(points, ref=np.zeros(points.shape[1]), maximise=True)
+
+
+def _measures(task: Task, run: Run, episodes: EpisodeSet) -> dict[str, Floats]:
+    scores = [episodes.score(np.array(actions)) for actions in run.actions]
+    if not task.preferences:
+        (only,) = scores
+        others = {name: only[name] for name in ("violation_rate",) if name in only}
+        return {"measure": only.get("feasible_utility", only["utility"]), **others}
+    # (preferences, 3, episodes). One set of actions serves all preferences alike.
+    objectives = np.array([[each[name] for name in OBJECTIVES] for each in scores])
+    weights = np.array(task.preferences)[..., None]
+    return {
+        "measure": (objectives * weights).sum(axis=1).mean(axis=0),
+        "hypervolume": np.array([hypervolume(objectives.mean(axis=2))]),
+    }
