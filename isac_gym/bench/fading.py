@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from isac_gym.cell import Cell
-from isac_gym.cell.tables import Profile, tdl_profile
+from isac_gym.cell.tables import EVA_DELAY_SPREAD_S, Profile, tdl_profile
 from isac_gym.checks import check_choice, check_number, settle
 from isac_gym.config.config import CHANNELS
 from isac_gym.scenario import LIMITS
@@ -21,13 +21,14 @@ _LINE_OF_SIGHT_SHIFT = 0.7
 
 @dataclass(frozen=True)
 class Channel:
-    """`profile` is "AWGN", flat "Rayleigh" or "TDL-A" to "TDL-E". The mean gain is 1."""
+    """`profile` is "AWGN", flat "Rayleigh", "TDL-A" to "TDL-E" or "EVA". The mean gain is 1."""
 
     profile: str = "TDL-C"
     delay_spread_s: float = 100e-9
     max_doppler_hz: float = 0.0
     bandwidth_hz: float = 3.84e6
     whole_sample_delays: bool = False
+    rays_per_tap: int = RAYS_PER_TAP
 
     def __post_init__(self) -> None:
         limits = LIMITS | {"max_doppler_hz": LIMITS["doppler_spread_hz"]}
@@ -46,7 +47,7 @@ class Channel:
 
         A tap's rays have Gaussian gains and arrive from evenly spaced angles, turned at random.
         """
-        taps, rays = self._taps, RAYS_PER_TAP if self.max_doppler_hz else 1
+        taps, rays = self._taps, self.rays_per_tap if self.max_doppler_hz else 1
         delays_s = taps.delays * self.delay_spread_s
         if self.whole_sample_delays:
             delays_s = np.rint(delays_s * self.bandwidth_hz) / self.bandwidth_hz
@@ -82,7 +83,8 @@ def as_channel(channel: str | Cell, **settings: Any) -> Channel | OwnPaths:
     """`settings` are fields of `Channel`. Those that are None keep their defaults."""
     given = {name: value for name, value in settings.items() if value is not None}
     if not isinstance(channel, Cell):
-        return Channel(channel, **given)
+        own = {"delay_spread_s": EVA_DELAY_SPREAD_S} if Channel(channel).profile == "EVA" else {}
+        return Channel(channel, **own | given)
     if given:
         raise ValueError(f"a Cell has its own paths and bandwidth; leave out {', '.join(given)}")
     return OwnPaths(channel)

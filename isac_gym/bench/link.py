@@ -76,8 +76,9 @@ class Link:
 
     def _arguments(self, paths: Records, snr_db: float, bandwidth_hz: float, key: int) -> Any:
         snr = np.full(len(paths), 10 ** (snr_db / 10))
-        medium = np.ascontiguousarray(paths), snr, float(bandwidth_hz)
-        plan = self.plans.choose(*medium)
+        paths = np.ascontiguousarray(paths)
+        plan = self.plans.choose(paths, snr, float(bandwidth_hz))
+        medium = paths, snr, plan.link_rate_hz(float(bandwidth_hz))
         return plan.transmitter, plan.receiver, *medium, self.bits, np.uint64(key)
 
     def sent(self, key: int) -> LinkSignals:

@@ -10,7 +10,7 @@ from isac_gym.cell.sampling import draw_scenarios
 from isac_gym.cell.state import CELL, ECHOES, USER, build_site
 from isac_gym.cell.tables import MAX_TAPS
 from isac_gym.config import Config
-from isac_gym.scenario import FIELDS
+from isac_gym.scenario import BANDWIDTH, FIELDS
 from isac_gym.scene import PATH, REFLECTOR, Scene
 
 #: Cells times users times frames. Each takes about 2 kB.
@@ -51,7 +51,7 @@ class Cells:
                 f"envs x clutter scatterers x frames_per_step must be at most {MAX_SCATTERERS:,}; "
                 f"got {count} x {scatterers} x {frames}: lower clutter_per_km2 or cell_radius_m"
             )
-        self.site = build_site(config)
+        self._config, self.site = config, build_site(config)
         self.states = np.zeros(count, CELL)
         self.users = np.zeros((count, users), USER)
         self.scene = Scene(
@@ -77,6 +77,7 @@ class Cells:
         """Start the chosen cells (by default the first) from valid scenarios, or random ones."""
         chosen = np.arange(len(seeds)) if chosen is None else chosen
         wanted = self.sample(seeds) if scenarios is None else scenarios
+        self._config.check_bandwidths(wanted[:, BANDWIDTH])
         evolution.start(
             self.site, self.states, self.users, self.scene, chosen, seeds, wanted, scenarios is None
         )

@@ -90,6 +90,7 @@ class Cell:
                 f"positions_m has a user {farthest_m:g} m out, beyond cell_radius_m="
                 f"{config.cell_radius_m:g}; set a larger radius in the config"
             )
+        config.check_bandwidths([self.scenario.bandwidth_hz])
 
     def realise(self, config: Config, seed: int) -> Cells:
         """This cell, with clutter and whatever geometry was not given drawn from the seed."""

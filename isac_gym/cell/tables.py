@@ -40,8 +40,15 @@ _TDL = {
         (-0.03, -22.03, -15.8, -18.1, -19.8, -22.9, -22.4, -18.6, -20.8, -22.6, -22.3, -25.6,
          -20.2, -29.8, -29.2),
     ),
+    # Extended Vehicular A (TS 36.104, annex B.2), with its delays in nanoseconds.
+    "EVA": (
+        (0, 30, 150, 310, 370, 710, 1090, 1730, 2510),
+        (0.0, -1.5, -1.4, -3.6, -0.6, -9.1, -7.0, -12.0, -16.9),
+    ),
 }
 # fmt: on
+#: The RMS spread of those delays.
+EVA_DELAY_SPREAD_S = 356.65e-9
 MAX_TAPS = max(len(delays) for delays, _ in _TDL.values())
 
 #: Release 19, section 7.9.2.1: the radar cross-section's mean in dBsm and log-normal sigma in dB.

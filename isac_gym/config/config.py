@@ -8,13 +8,16 @@ from isac_gym.checks import check_choice, check_count, check_flag, check_number,
 from isac_gym.config.calibration import Calibration
 from isac_gym.config.control import Control
 from isac_gym.config.grid import Grid
+from isac_gym.config.numerology import band_size
 from isac_gym.config.ranges import Ranges
 from isac_gym.metrics import ARRAY_METRICS, DETECTION_METRICS, METRICS
 
 BUILT_IN_WAVEFORMS = ("ofdm", "ocdm", "otfs", "fmcw", "sc", "afdm")
+#: "dft-s-ofdm" sends what "sc(rolloff=0)" does.
+WAVEFORM_NAMES = (*BUILT_IN_WAVEFORMS, "dft-s-ofdm")
 #: A stored config names a user's waveform with this prefix, since it cannot hold its code.
 CUSTOM_PREFIX = "custom:"
-CHANNELS = ("TDL-A", "TDL-B", "TDL-C", "TDL-D", "TDL-E")
+CHANNELS = ("TDL-A", "TDL-B", "TDL-C", "TDL-D", "TDL-E", "EVA")
 TARGETS = ("human", "vehicle", "agv", "small-uav", "large-uav")
 #: People and guided vehicles go at 5 km/h where road traffic and drones go at 50.
 _RELATIVE_SPEEDS = {"human": 0.1, "agv": 0.1}
@@ -79,6 +82,9 @@ class Config:
     ranges: Ranges = field(default_factory=Ranges)
 
     grid: Grid = field(default_factory=Grid)
+    #: By default the spacing follows the bandwidth. Given one, the bandwidth sets the number of
+    #: subcarriers, and `grid` is one link's allocation.
+    subcarrier_spacing_hz: float | None = None
     frames_per_step: int = 1
     csi: str = "pilots"
     equalizer: str = "one-tap"
@@ -121,6 +127,10 @@ class Config:
             check_flag(name, getattr(self, name))
         if self.objective is not None and not callable(self.objective):
             raise ValueError(f"objective must be a function or None; got {self.objective!r}")
+        if (spacing_hz := self.subcarrier_spacing_hz) is not None:
+            spacing_hz = check_number("subcarrier_spacing_hz", spacing_hz, 1e3, 1e7, "Hz")
+            settle(self, subcarrier_spacing_hz=spacing_hz)
+            self.check_bandwidths(self.ranges.bandwidth_hz)
         targets = _listed("targets", self.targets, len(TARGETS))
         waveforms = _listed("waveforms", self.waveforms, MAX_WAVEFORMS)
         settle(
@@ -154,6 +164,12 @@ class Config:
     def holds_code(self) -> bool:
         """Whether it has a user's waveform or objective, of which a file can hold only the name."""
         return self.objective is not None or not all(isinstance(w, str) for w in self.waveforms)
+
+    def check_bandwidths(self, bandwidths_hz: Iterable[float]) -> None:
+        """Refuse any that a fixed subcarrier spacing does not suit."""
+        if self.subcarrier_spacing_hz is not None:
+            for bandwidth_hz in bandwidths_hz:
+                band_size(self.grid, self.subcarrier_spacing_hz, bandwidth_hz)
 
     def replace(self, **changes: Any) -> "Config":
         """A copy with these fields changed. An unknown name is refused with the nearest one."""
@@ -211,7 +227,7 @@ def _waveform(waveform: Any) -> Any:
                 f"waveforms cannot name code such as {waveform!r}: pass your own waveform as an "
                 "object from Python, as docs/extending.md shows for compare and datasets"
             )
-        return check_choice("waveforms", kind, BUILT_IN_WAVEFORMS) + bracket + options
+        return check_choice("waveforms", kind, WAVEFORM_NAMES) + bracket + options
     named = isinstance(getattr(waveform, "name", None), str)
     if isinstance(waveform, type) or not named or not hasattr(waveform, "frame"):
         raise ValueError(

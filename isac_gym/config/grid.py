@@ -1,5 +1,6 @@
 """The time-frequency resources that every waveform is given."""
 
+from copy import copy
 from dataclasses import dataclass
 
 from isac_gym.checks import check_count, settle
@@ -33,3 +34,9 @@ class Grid:
         cp = check_count("cp", self.cp, 0, samples)
         pilots = check_count("pilots", self.pilots, 0, blocks // 2)
         settle(self, samples=samples, occupied=occupied, blocks=blocks, cp=cp, pilots=pilots)
+
+
+def resized(grid: Grid, **sizes: int) -> Grid:
+    """For a grid that is derived from a valid one, and need not keep to a link's limits."""
+    settle(other := copy(grid), **sizes)
+    return other

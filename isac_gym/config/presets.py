@@ -1,6 +1,6 @@
 """Typical deployments, each as the settings that differ from the default.
 
-None changes the grid, the receivers or the calibration, so scores stay comparable between them.
+None changes the receivers or the calibration, and only NR's change the frame.
 """
 
 from typing import Any
@@ -70,6 +70,16 @@ PRESETS: dict[str, dict[str, Any]] = {
         },
     },
 }
+#: A slot of 14 symbols with the normal prefix, 144/2048, on an allocation of ten resource blocks.
+_NR_GRID = {"samples": 128, "occupied": 120, "blocks": 14, "cp": 9}
+# The urban cell and the default one, on NR's carriers and in their bandwidths (TS 38.101).
+PRESETS["nr-fr1"] = PRESETS["urban"] | {"subcarrier_spacing_hz": 30e3, "grid": _NR_GRID}
+PRESETS["nr-fr2"] = {
+    "carrier_hz": 28e9,
+    "subcarrier_spacing_hz": 120e3,
+    "grid": _NR_GRID,
+    "ranges": {"bandwidth_hz": (50e6, 400e6)},
+}
 
 #: Where the control environment differs from the default: a street cell with people, vehicles and
 #: drones. docs/control.md gives the reasons.
@@ -94,5 +104,7 @@ CONTROL_PRESETS: dict[str, dict[str, Any]] = {
         ("highway", 10.0, 20.0),
         ("indoor-factory", 1.0, 3.0),
         ("high-speed-rail", 10.0, 55.0),
+        ("nr-fr1", 10.0, 10.0),
+        ("nr-fr2", 2.0, 6.0),
     )
 }

@@ -16,7 +16,7 @@ from isac_gym.envs.base import RadioEnv
 from isac_gym.envs.description import Description
 from isac_gym.envs.radio import Floats, Options, Radio
 from isac_gym.envs.rules import WaveformRules
-from isac_gym.scenario import as_scenario, to_observation
+from isac_gym.scenario import BANDWIDTH, as_scenario, to_observation
 from isac_gym.simulation import Outcome, episode_seeds, next_episode_seed
 from isac_gym.simulation.runs import build_cell
 from isac_gym.simulation.simulator import simulator_for
@@ -58,6 +58,8 @@ class LiveRadio(Radio):
         if isinstance(self._trace, tuple):
             for cell in self._trace:
                 cell.check_fits(self._config)
+        elif self._trace is not None:
+            self._config.check_bandwidths(self._trace[:, BANDWIDTH])
         self._simulator = simulator_for(self._config)
         self._cells = Cells(self._config)
 

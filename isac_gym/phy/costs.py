@@ -26,12 +26,12 @@ class Costs(NamedTuple):
     buffered_samples: float
     #: Complex multiplications to send and receive one frame, and that frame's samples.
     multiplies: float
-    frame_samples: int
+    frame_samples: float
     min_rate_bps_per_hz: float
     interval_s: float
 
 
-def build_costs(layout: Layout, config: Config, solve: int) -> Costs:
+def build_costs(layout: Layout, config: Config, solve: float) -> Costs:
     """`solve` is the equaliser's multiplications for each block of data, beyond one a bin."""
     grid = layout.grid
     data, pilots = np.flatnonzero(layout.data_blocks), np.flatnonzero(layout.pilot_phases)
@@ -53,9 +53,19 @@ def build_costs(layout: Layout, config: Config, solve: int) -> Costs:
         len(pilots) == grid.blocks,
         float(buffered * period),
         float(multiplies),
-        grid.blocks * period,
+        float(grid.blocks * period),
         config.min_rate_bps_per_hz,
         config.interval_s,
+    )
+
+
+def at_bandwidth(costs: Costs, frame_samples: float) -> Costs:
+    """The same frame in the same time, counted in samples at the rate of the bandwidth."""
+    ratio = frame_samples / costs.frame_samples
+    return costs._replace(
+        symbols_per_sample=costs.symbols_per_sample / ratio,
+        buffered_samples=costs.buffered_samples * ratio,
+        frame_samples=frame_samples,
     )
 
 

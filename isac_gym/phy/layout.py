@@ -1,7 +1,7 @@
 """Checks a waveform's `Frame`, places its pilots, and scales it to the common power."""
 
-from contextlib import suppress
-from copy import copy
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array, eye_array
 
-from isac_gym.checks import check_flag, settle
+from isac_gym.checks import check_flag
 from isac_gym.config import Grid
+from isac_gym.config.grid import resized
 from isac_gym.numerics.sparse import sparse
 from isac_gym.phy.waveforms.frame import Frame, Matrix, Waveform, chirp
 
@@ -76,7 +77,7 @@ def lay_out(waveform: Waveform, grid: Grid) -> Layout:
     Raises ValueError, naming the waveform, if its frame cannot be simulated.
     """
     own = {key: getattr(waveform, key, None) for key in ("cp", "pilots")}
-    try:
+    with _naming(waveform):
         grid = replace(grid, **{key: value for key, value in own.items() if value is not None})
         frame, comb = _frame(waveform, grid), getattr(waveform, "comb", None)
         if comb is None:
@@ -85,6 +86,21 @@ def lay_out(waveform: Waveform, grid: Grid) -> Layout:
         if comb and frame.pilot is None:
             frame = _around_comb(waveform, grid)
         return _lay_out(frame, grid)
+
+
+def widen(waveform: Waveform, link: Layout, occupied: int, samples: int) -> Layout:
+    """The waveform on a whole band, with the pilot pattern and the share of prefix of a link's."""
+    cp = round(link.grid.cp * samples / link.grid.samples)
+    grid = resized(link.grid, occupied=occupied, samples=samples, cp=cp)
+    with _naming(waveform):
+        comb = grid.pilots and link.data_blocks.all() and waveform.frame(link.grid).pilot is None
+        return _lay_out((_around_comb if comb else _frame)(waveform, grid), grid)
+
+
+@contextmanager
+def _naming(waveform: Waveform) -> Iterator[None]:
+    try:
+        yield
     except ValueError as error:
         raise ValueError(f"waveform {waveform.name!r}: {error}") from error
 
@@ -123,8 +139,8 @@ def _around_comb(waveform: Waveform, grid: Grid) -> Frame:
     teeth = -(-grid.occupied * grid.pilots // grid.blocks)
     pilot = np.zeros(grid.occupied, complex)
     pilot[((np.arange(teeth) + 0.5) * grid.occupied / max(teeth, 1)).astype(int)] = chirp(teeth)
-    free, narrower = np.flatnonzero(pilot == 0), copy(grid)
-    settle(narrower, occupied=len(free))  # It may be odd, which a whole grid may not.
+    free = np.flatnonzero(pilot == 0)
+    narrower = resized(grid, occupied=len(free))  # It may be odd, which a whole grid may not.
     frame = _frame(waveform, narrower)
     bins, sources, weights, symbols = _entries("shaping", frame.shaping, grid)
     if frame.pilot is not None or not _in_band(bins, narrower).all():

@@ -65,12 +65,13 @@ def build_transmitter(layout: Layout) -> Transmitter:
     weights = layout.weights * np.exp(2j * np.pi * advance) / np.sqrt(grid.samples)
     # Tails beyond the sample rate fold onto the same bins, where their weights add.
     places = np.column_stack([layout.frequencies % grid.samples, layout.sources])
-    kept, entries = np.unique(places, axis=0, return_inverse=True)
+    _, firsts, entries = np.unique(places @ [layout.symbols + 1, 1], True, True)
+    kept = places[firsts]
     slots = np.arange(len(kept)) - np.searchsorted(kept[:, 0], kept[:, 0])
     sources = np.zeros((grid.samples, slots.max() + 1), np.uint32)
     sources[kept[:, 0], slots] = kept[:, 1]
     folded = np.zeros((*sources.shape, PHASES), complex)
-    np.add.at(folded, (places[:, 0], slots[entries.ravel()]), weights.T)
+    np.add.at(folded, (places[:, 0], slots[entries]), weights.T)
     across = layout.block_spreading
     return Transmitter(
         layout.identity,

@@ -86,7 +86,7 @@ def signals(
         transceiver.receiver,
         scene.paths[0, 0],
         alone,
-        bandwidth_hz,
+        transceiver.link_rate_hz(bandwidth_hz),
         0,
         scene.keys[0, 0],
     )
@@ -145,5 +145,5 @@ def probe_radar(transceiver: Transceiver, scene: Scene, gains: Gains) -> Scan:
     """The first dwell in the first cell."""
     z, snr, reflectors = scene.scenarios[0], scene.snr[0] * gains.link, scene.reflectors[0, 0]
     records = np.zeros(1, DWELL), np.zeros(len(snr), SIGHTING)
-    cell = z, snr, reflectors, gains.echo, scene.keys[0, 0]
-    return sense(transceiver.transmitter, transceiver.radar, *cell, *records)
+    cell = transceiver.radar_scenario(z), snr, reflectors, gains.echo, scene.keys[0, 0]
+    return sense(transceiver.illuminator, transceiver.radar, *cell, *records)

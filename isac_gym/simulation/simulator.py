@@ -89,7 +89,8 @@ class Simulator:
         self, transceiver: Transceiver, scene: Scene, cell: int, link_gain: float
     ) -> Records:
         transmitter, receiver = transceiver.transmitter, transceiver.receiver
-        snr, bandwidth_hz = scene.snr[cell] * link_gain, scene.scenarios[cell, BANDWIDTH]
+        snr = scene.snr[cell] * link_gain
+        rate_hz = transceiver.link_rate_hz(scene.scenarios[cell, BANDWIDTH])
         frames = np.zeros(scene.paths.shape[1:3], FRAME)
         for frame, key in enumerate(scene.keys[cell]):
             serve(
@@ -97,7 +98,7 @@ class Simulator:
                 receiver,
                 scene.paths[cell, frame],
                 snr,
-                bandwidth_hz,
+                rate_hz,
                 0,
                 key,
                 frames[frame],
@@ -119,14 +120,17 @@ class Simulator:
         """
         gains = beam_gains(self.config, power_db, sensing_share)
         transceiver = self.transceiver(scene, cell, waveform, gains.link)
-        transmitter, _, radar, detector, costs = transceiver
+        radar, detector, costs = transceiver.radar, transceiver.detector, transceiver.costs
         frames = self._serve(transceiver, scene, cell, gains.link) if frames is None else frames
         z, snr = scene.scenarios[cell], scene.snr[cell] * gains.link
         dwells, sightings = np.zeros(len(frames), DWELL), np.zeros(frames.shape, SIGHTING)
         detections = _NO_DETECTIONS
+        lit = transceiver.illuminator, radar, transceiver.radar_scenario(z)
         for frame, key in enumerate(scene.keys[cell]):
             reflectors, records = scene.reflectors[cell, frame], (dwells[frame:], sightings[frame])
-            seen = sense(transmitter, radar, z, snr, reflectors, gains.echo, key, *records)
+            seen = sense(
+                transceiver.illuminator, radar, *lit, reflectors, gains.echo, key, *records
+            )
             if detector is not None:
                 detections = detect(radar, detector, seen)
                 match_detections(radar, seen, detections, *records)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from isac_gym.config.config import BUILT_IN_WAVEFORMS
+from isac_gym.config.config import BUILT_IN_WAVEFORMS, WAVEFORM_NAMES
 
 # Okabe and Ito's palette, which readers with colour blindness can tell apart.
 _PALETTE = ("#0072b2", "#56b4e9", "#009e73", "#e69f00", "#cc79a7", "#d55e00")
@@ -47,7 +47,8 @@ def plain(text: str) -> str:
 def waveform_label(name: str) -> str:
     """The name to draw: "OFDM" for "ofdm", "OFDM(cp=32)" for a variant, a user's as it is."""
     kind, bracket, options = name.partition("(")
-    return plain(kind.upper() + bracket + options if kind in BUILT_IN_WAVEFORMS else name)
+    label = kind.upper().replace("-S-", "-s-") + bracket + options
+    return plain(label if kind in WAVEFORM_NAMES else name)
 
 
 def waveform_colours(names: Sequence[str]) -> list[str]:

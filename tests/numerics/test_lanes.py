@@ -8,7 +8,7 @@ from scipy import stats
 from isac_gym.numerics import functions, lanes, random, sparse, tiles
 from isac_gym.numerics.fft import TWIDDLES, fft
 from isac_gym.numerics.lanes import WIDTH
-from isac_gym.phy.waveforms.frame import dft_factors, dft_matrix
+from isac_gym.phy.waveforms.dft import dft_factors, dft_matrix
 
 
 def gaussian(*shape):

@@ -112,7 +112,7 @@ def test_mean_gain_is_one_and_draws_still_fade(profile):
         estimate = mean(gains)
         assert estimate.value == pytest.approx(1, abs=5 * estimate.standard_error)
         # Rayleigh fading has a deviation of 1, and these Rician profiles about 0.45.
-        assert gains.std() == pytest.approx(0.45 if profile in CHANNELS[3:] else 1, rel=0.15)
+        assert gains.std() == pytest.approx(0.45 if profile in CHANNELS[3:5] else 1, rel=0.15)
 
 
 def test_scaling_signal_and_noise_together_changes_nothing():

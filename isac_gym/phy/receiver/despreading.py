@@ -31,13 +31,11 @@ class Despreader(NamedTuple):
 def build_despreader(layout: Layout) -> Despreader:
     used = np.flatnonzero((layout.sources < layout.symbols) & layout.in_band)
     used = used[np.argsort(layout.sources[used], kind="stable")]
-    squares = np.abs(layout.spread.T) ** 2
-    if not layout.spreading:
-        shares = []
-    elif np.allclose(squares, squares[0]):
-        shares = [squares[:1], np.ones((layout.symbols, 1))]  # one mean serves every symbol
-    else:
-        shares = [squares]
+    shares = []
+    if layout.spreading:
+        shares = [squares := np.abs(layout.spread.T) ** 2]
+        if np.allclose(squares, squares[0]):
+            shares = [squares[:1], np.ones((layout.symbols, 1))]  # one mean serves every symbol
     across = layout.block_spreading
     across = np.zeros((0, layout.grid.blocks)) if across is None else across.conj().T
     return Despreader(

@@ -7,17 +7,18 @@ from isac_gym.checks import check_choice
 from isac_gym.config.config import CUSTOM_PREFIX
 from isac_gym.config.options import split_options
 from isac_gym.phy.waveforms.afdm import AFDM
+from isac_gym.phy.waveforms.dft import dft_factors
 from isac_gym.phy.waveforms.fmcw import FMCW
-from isac_gym.phy.waveforms.frame import Frame, Waveform, dft_factors
+from isac_gym.phy.waveforms.frame import Frame, Waveform
 from isac_gym.phy.waveforms.ocdm import OCDM
 from isac_gym.phy.waveforms.ofdm import OFDM
 from isac_gym.phy.waveforms.otfs import OTFS
-from isac_gym.phy.waveforms.sc import SC
+from isac_gym.phy.waveforms.sc import SC, DFTsOFDM
 
 __all__ = ["AFDM", "FMCW", "OCDM", "OFDM", "OTFS", "SC", "Frame", "Waveform", "dft_factors"]
 
 _KINDS: dict[str, Any] = {
-    kind.__name__.lower(): kind for kind in (OFDM, OCDM, OTFS, FMCW, SC, AFDM)
+    kind.kind(): kind for kind in (OFDM, OCDM, OTFS, FMCW, SC, AFDM, DFTsOFDM)
 }
 
 

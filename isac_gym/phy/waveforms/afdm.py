@@ -8,7 +8,8 @@ from scipy.sparse import diags_array
 from isac_gym.checks import check_count
 from isac_gym.config import Grid
 from isac_gym.phy.waveforms.built_in import BuiltIn
-from isac_gym.phy.waveforms.frame import Frame, dft_factors
+from isac_gym.phy.waveforms.dft import dft_factors
+from isac_gym.phy.waveforms.frame import Frame
 
 
 @dataclass(frozen=True, kw_only=True)

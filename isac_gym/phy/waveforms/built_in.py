@@ -20,4 +20,8 @@ class BuiltIn:
         """ "ofdm", or "ofdm(cp=32,pilots=4)" for a variant. `Config` accepts it back."""
         changed = [f for f in fields(self) if getattr(self, f.name) != f.default]
         options = ",".join(f"{f.name}={getattr(self, f.name)}".lower() for f in changed)
-        return type(self).__name__.lower() + (f"({options})" if options else "")
+        return self.kind() + (f"({options})" if options else "")
+
+    @classmethod
+    def kind(cls) -> str:
+        return cls.__name__.lower()

@@ -57,24 +57,3 @@ def chirp(size: int) -> Matrix:
     """A Zadoff-Chu sequence: flat in time and in frequency, for even and odd sizes."""
     n = np.arange(size)
     return np.exp(1j * np.pi * n * (n + size % 2) / size)
-
-
-def dft_matrix(size: int) -> Matrix:
-    """The unitary DFT."""
-    return np.fft.fft(np.eye(size), norm="ortho")
-
-
-def dft_factors(size: int, inverse: bool = False) -> list[sparse.csr_array]:
-    """The unitary DFT as Cooley and Tukey's sparse factors, the first to act first."""
-    if inverse:
-        return [factor.conj() for factor in dft_factors(size)]
-    radix = next((r for r in (4, *range(2, size)) if size % r == 0), size)
-    if radix == size:
-        return [sparse.csr_array(dft_matrix(size))]
-    # Transform each of the `radix` interleaved subsequences, then combine them.
-    rest = size // radix
-    k, part = np.divmod(np.arange(size * radix), radix)
-    turns = np.exp(-2j * np.pi * k * part / size) / np.sqrt(radix)
-    combine = sparse.csr_array((turns, (k, k % rest * radix + part)))
-    each = sparse.eye_array(radix)
-    return [sparse.kron(factor, each, "csr") for factor in dft_factors(rest)] + [combine]

@@ -6,7 +6,8 @@ from scipy.sparse import diags_array
 
 from isac_gym.config import Grid
 from isac_gym.phy.waveforms.built_in import BuiltIn
-from isac_gym.phy.waveforms.frame import Frame, chirp, dft_factors
+from isac_gym.phy.waveforms.dft import dft_factors
+from isac_gym.phy.waveforms.frame import Frame, chirp
 
 
 @dataclass(frozen=True, kw_only=True)

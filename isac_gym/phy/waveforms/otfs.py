@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from isac_gym.config import Grid
 from isac_gym.phy.waveforms.built_in import BuiltIn
-from isac_gym.phy.waveforms.frame import Frame, dft_factors, dft_matrix
+from isac_gym.phy.waveforms.dft import dft_factors, dft_matrix
+from isac_gym.phy.waveforms.frame import Frame
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,8 @@ from scipy.sparse import coo_array
 from isac_gym.checks import check_number
 from isac_gym.config import Grid
 from isac_gym.phy.waveforms.built_in import BuiltIn
-from isac_gym.phy.waveforms.frame import Frame, dft_factors
+from isac_gym.phy.waveforms.dft import dft_factors
+from isac_gym.phy.waveforms.frame import Frame
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,3 +28,15 @@ class SC(BuiltIn):
         places = rows, (rows - grid.occupied // 2) % symbols
         shaping = coo_array((np.cos(np.pi / 2 * into_edge), places), (grid.occupied, symbols))
         return Frame(shaping=shaping, spreading=dft_factors(symbols))
+
+
+@dataclass(frozen=True, kw_only=True)
+class DFTsOFDM(BuiltIn):
+    """NR's name for single-carrier with no roll-off."""
+
+    @classmethod
+    def kind(cls) -> str:
+        return "dft-s-ofdm"
+
+    def frame(self, grid: Grid) -> Frame:
+        return SC(rolloff=0).frame(grid)
