@@ -2,6 +2,7 @@
 
 import os
 import warnings
+import weakref
 from typing import Any
 
 import gymnasium as gym
@@ -24,7 +25,7 @@ ENDED = "the recorded episode has ended: call reset()"
 
 
 class RecordingRepeats(UserWarning):
-    """A replay has run through its recording, and now plays episodes again."""
+    """A replay plays episodes again, or plays those that a copy beside it is playing."""
 
 
 def describe_replay(
@@ -75,6 +76,9 @@ def recorded_outcome(recording: Recording, episode: int, step: int) -> Outcome:
 
 
 class RecordedRadio(Radio):
+    #: The unshuffled replay that last rewound, and the seed of its generator.
+    _rewound: tuple[Any, Any] = (lambda: None, None)
+
     def __init__(self, description: Description) -> None:
         super().__init__(description)
         assert description.recording is not None
@@ -93,7 +97,7 @@ class RecordedRadio(Radio):
         return options
 
     def start(self, generator: np.random.Generator, seeded: bool, options: Options) -> None:
-        if seeded or not self._started:
+        if rewinds := seeded or not self._started:
             self._order = episode_order(self._episodes, self._shuffle, generator)
             self._started = 0
         if options:
@@ -105,6 +109,22 @@ class RecordedRadio(Radio):
         self._scenarios = self._recording.scenarios[episode]
         self._observations = self._recording.observations[episode]
         self.steps, self.scenario, self.observation = 0, self._scenarios[0], self._observations[0]
+        if rewinds and not (self._shuffle or options or self._warned):
+            self._notice_copies(generator)
+
+    def _notice_copies(self, generator: Any) -> None:
+        """Copies in a vector env wait at their first step together, each with its own seed."""
+        entropy = getattr(generator.bit_generator.seed_seq, "entropy", None)
+        reference, others_entropy = RecordedRadio._rewound
+        RecordedRadio._rewound, other = (weakref.ref(self), entropy), reference()
+        waiting = other not in (None, self) and other.steps == 0
+        if waiting and others_entropy != entropy and np.array_equal(other.scenario, self.scenario):
+            warnings.warn(
+                "two replays with different seeds have started the same episode, and will play the "
+                "same ones: pass shuffle=True, or use gym.make_vec's own vector env",
+                RecordingRepeats,
+                stacklevel=2,
+            )
 
     def _open(self, episode: int, generator: np.random.Generator) -> None:
         self._metrics, self._scores = (

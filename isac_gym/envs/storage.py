@@ -156,8 +156,8 @@ def _read(file: pq.ParquetFile, header: dict[str, Any]) -> StoredRecording | Sto
     config = config_from_dict(header["config"])
     origin = header["simulator_version"], header["physics_fingerprint"]
     if _is_control(header):
-        radio: Any = control_columns.from_table(file.read(use_threads=False), config)
-        return StoredControlRecording(*(config, *radio, *origin))
+        radio: Any = control_columns.from_table(file.read(use_threads=False), config) + origin
+        return StoredControlRecording(config, *radio)
     arrays = from_columns(read, file.schema_arrow.names, config, header["steps"])
     recording = StoredRecording(config, *arrays, *origin)
     if recording.simulator_version == simulation.SIMULATOR_VERSION:

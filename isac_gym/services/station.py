@@ -84,9 +84,7 @@ def step(
 ) -> None:
     """Play one interval, add its REPORT to the zeros of `reports[cell]`, and reach the next."""
     _check(state, cell, next_z, next_users)
-    waveforms = state.known.shape[1] - _FIXED_OBSERVATIONS
-    if not len(users) == len(sent.rates_bps) == len(next_users) or sent.waveform >= waveforms:
-        raise ValueError("the interval must have this state's users, and one of its waveforms")
+    _check_sent(state, sent, users)
     _serve(terms, state, cell, sent, users, reports[cell])
     _arrive(terms, state, cell, next_z, next_users)
 
@@ -107,7 +105,10 @@ def play(terms: Terms, state: State, episode: Episode, actions: NDArray[np.int64
             episode.echoes[episode.spans[now, own, 0] : episode.spans[now, own, 1]],
         )
         z, users = episode.scenarios[now + 1], episode.users
-        step(terms, state, 0, sent, users[now], z, users[now + 1], reports[index:])
+        _check(state, 0, z, users[now + 1])
+        _check_sent(state, sent, users[now])
+        _serve(terms, state, 0, sent, users[now], reports[index])
+        _arrive(terms, state, 0, z, users[now + 1])
     return reports
 
 
@@ -118,6 +119,13 @@ def _check(state: State, cell: int, z: Scenario, users: Records) -> None:
     for user in range(len(users)):
         if not 0 <= users[user]["service"] <= 2:
             raise ValueError("a user's service must be 0, 1 or 2")
+
+
+@inline
+def _check_sent(state: State, sent: Sent, users: Records) -> None:
+    waveforms = state.known.shape[1] - _FIXED_OBSERVATIONS
+    if not len(users) == len(sent.rates_bps) == state.calls.shape[1] or sent.waveform >= waveforms:
+        raise ValueError("the interval must have this state's users, and one of its waveforms")
 
 
 @inline

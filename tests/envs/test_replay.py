@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import gymnasium as gym
 import numpy as np
@@ -130,3 +131,14 @@ def test_bad_input_is_refused(recording):
 @pytest.mark.filterwarnings("error")
 def test_gymnasiums_checker_passes(recording):
     check_env(gym.make(REPLAY, recording=recording).unwrapped)
+
+
+def test_copies_that_would_all_play_one_episode_say_so(recording):
+    def copies(**arguments):
+        return gym.make_vec("ISACWaveformReplay-v0", 2, "sync", recording=recording, **arguments)
+
+    with pytest.warns(RecordingRepeats, match="shuffle=True"):
+        copies().reset(seed=0)
+    with warnings.catch_warnings(action="error"):
+        copies(shuffle=True).reset(seed=0)
+        copies().reset(seed=[3, 3])
