@@ -27,6 +27,7 @@ _LAZY = {
     "load_recording": "isac_gym.envs.storage",
     "load_selector": "isac_gym.experiments.selectors",
     "measure_ber": "isac_gym.bench.link",
+    "measure_link": "isac_gym.bench.error_rates",
     "read_scenarios": "isac_gym.tables.scenarios",
     "suite": "isac_gym.experiments.suite.main",
 }
@@ -64,6 +65,7 @@ __all__ = [
     "load_recording",
     "load_selector",
     "measure_ber",
+    "measure_link",
     "pareto_mask",
     "plots",
     "read_scenarios",

@@ -23,6 +23,8 @@ DETECTION_METRICS = (
 )
 #: Appended to those when `array_elements` is more than 1.
 ARRAY_METRICS = ("angle_error_deg",)
-ALL_METRICS = METRICS + DETECTION_METRICS + ARRAY_METRICS
+#: Appended by `Config(coding="ldpc")`.
+CODING_METRICS = ("bler",)
+ALL_METRICS = METRICS + DETECTION_METRICS + ARRAY_METRICS + CODING_METRICS
 #: The three entries of J (eq. 28).
 OBJECTIVES = ("sensing", "communication", "joint")

@@ -12,7 +12,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.signal import welch
 
-from isac_gym.bench.fading import Channel, as_channel
+from isac_gym.bench.error_rates import LINK_DEFAULTS
+from isac_gym.bench.fading import as_channel
 from isac_gym.bench.link import Link, measure_ber
 from isac_gym.bench.radar import block_powers, cell_dwell, form_beams
 from isac_gym.bench.signal import ambiguity_db, transmitted
@@ -20,18 +21,21 @@ from isac_gym.cell import Cell
 from isac_gym.checks import check_count, check_number, check_seed
 from isac_gym.config import Config, Grid
 from isac_gym.config.serial import ConfigLike, resolve_config
+from isac_gym.experiments.link_curves import LinkCurves
 from isac_gym.phy.papr import OVERSAMPLING
 from isac_gym.scenario import LIMITS, SPEED_OF_LIGHT_MPS, Scenario
 from isac_gym.scene import CLUTTER, TARGET
 from isac_gym.simulation import episode_seeds, next_episode_seed
 from isac_gym.simulation.runs import build_cell
 from isac_gym.simulation.simulator import simulator_for
+from isac_gym.viz.link_curves import draw_link_curves
 from isac_gym.viz.radio import draw_constellation, draw_lines, draw_map
 from isac_gym.viz.style import waveform_label
 
 __all__ = [
     "ambiguity",
     "ber",
+    "bler",
     "constellation",
     "papr_ccdf",
     "range_doppler",
@@ -40,8 +44,6 @@ __all__ = [
 ]
 
 AnyGrid = Grid | Mapping[str, int] | None
-#: Without a config, a link has the defaults of `measure_ber`.
-_LINK = Config(waveforms=("ofdm", "ocdm", "otfs", "sc"), channel=Channel.profile, csi="perfect")
 _CELL = Scenario(0.1, 0.7, 0.2, 20, 50e-9, 1000, 80e6, 40)
 _SHARED_CELL = Scenario(0.3, 0.4, 0.3, 10, 50e-9, 1000, 80e6, 40)
 
@@ -61,7 +63,7 @@ def constellation(
     **fading: Any,
 ) -> Figure:
     """The equalised symbols of a few frames. The arguments are those of `measure_ber`."""
-    config = _settings(config, _LINK, csi=csi, equalizer=equalizer, grid=grid)
+    config = _settings(config, LINK_DEFAULTS, csi=csi, equalizer=equalizer, grid=grid)
     link = Link(waveform, modulation, **_receiver(config))
     medium, generator = as_channel(channel or config.channel, **fading), _generator(seed)
     snr_db = check_number("snr_db", snr_db, *LIMITS["snr_db"])
@@ -221,7 +223,7 @@ def ber(
 ) -> Figure:
     """BER against SNR. `options` go to `measure_ber`. Points with no errors are left out."""
     lines, snrs_db = {}, np.atleast_1d(snr_db)
-    config = _settings(config, _LINK, waveforms=waveforms, grid=grid)
+    config = _settings(config, LINK_DEFAULTS, waveforms=waveforms, grid=grid)
     channel, options = channel or config.channel, _receiver(config) | options
     for name, waveform in _named(config).items():
         rates = np.array(
@@ -230,6 +232,28 @@ def ber(
         lines[name] = snrs_db[rates > 0], rates[rates > 0]
     title = f"{modulation.upper()}, {as_channel(channel).profile}"
     return draw_lines(lines, True, title=title, xlabel="SNR (dB)", ylabel="BER", yscale="log")
+
+
+def bler(
+    waveforms: Any = None,
+    mcs: int | Sequence[int] | None = 9,
+    snr_db: float | Sequence[float] = tuple(range(0, 21, 2)),
+    channel: str | Cell | None = None,
+    *,
+    uncoded: bool = False,
+    errors: int | None = 200,
+    config: ConfigLike = None,
+    **options: Any,
+) -> Figure:
+    """BLER against SNR or speed, with 95% error bars. `options` go to `measure_link`.
+
+    Each waveform has a curve for each `mcs`, or with None for link adaptation. `uncoded` adds the
+    same modulations with no code. Points with no errors are left out.
+    """
+    config = _settings(config, LINK_DEFAULTS, waveforms=waveforms)
+    schemes = np.atleast_1d(np.array(mcs, object)).tolist()
+    curves = LinkCurves(config, schemes, snr_db, channel, uncoded=uncoded, errors=errors, **options)
+    return draw_link_curves(curves.measure(), curves.title, ["bler"])
 
 
 def _settings(config: ConfigLike, default: Config | None = None, **arguments: Any) -> Config:

@@ -10,26 +10,36 @@ from isac_gym.bench.fading import Channel, OwnPaths, as_channel
 from isac_gym.cell import Cell
 from isac_gym.checks import check_choice, check_count, check_number, check_seed
 from isac_gym.config import Config, Grid
+from isac_gym.phy.coding.adaptation import Coder, build_coder
+from isac_gym.phy.coding.plan import MIN_PAYLOAD
+from isac_gym.phy.coding.tables import MCS_TABLES
 from isac_gym.phy.link import FRAME, serve
+from isac_gym.phy.receiver.receiver import Receiver
 from isac_gym.phy.transceiver import Transceiver, build_transceivers
+from isac_gym.phy.transmitter import Transmitter, count_symbols
 from isac_gym.scenario import LIMITS
 from isac_gym.scene import Records
 from isac_gym.simulation import next_episode_seed
-from isac_gym.simulation.probe import LinkSignals, data_blocks, probe_link
+from isac_gym.simulation.probe import LinkSignals, probe_link
 
-BITS_PER_SYMBOL = {"qpsk": 2, "16qam": 4, "64qam": 6}
+BITS_PER_SYMBOL = {"qpsk": 2, "16qam": 4, "64qam": 6, "256qam": 8}
 MAX_FRAMES = 10**7
 #: Frames that carry the same data, as a cell's users do. Each has its own channel and noise.
 BATCH = 8
 #: Far above the precision of the samples.
 NOISELESS_DB = 200.0
+_Arguments = tuple[Transmitter, Receiver, Records, NDArray[np.float64], float, int, np.uint64]
 
 
 class Measurement(NamedTuple):
-    """Each frame's bit error rate, and its information in bits a symbol."""
+    """Each has a value for each frame. With a code, they are those of the decoded payload."""
 
     ber: NDArray[np.float64]
+    #: In bits a symbol.
     information: NDArray[np.float64]
+    #: 1 unless every bit arrived, and then the bit/s/Hz that did.
+    lost: NDArray[np.float64]
+    goodput_bps_per_hz: NDArray[np.float64]
 
 
 def prepare(waveform: Any, modulation: str, **settings: Any) -> tuple[Transceiver, int]:
@@ -46,40 +56,74 @@ class Link:
     """
 
     def __init__(
-        self, waveform: Any, modulation: str = "qpsk", csi: str = "perfect", **settings: Any
+        self,
+        waveform: Any,
+        modulation: str = "qpsk",
+        csi: str = "perfect",
+        mcs: int | None = None,
+        **settings: Any,
     ) -> None:
-        config = Config(waveforms=(waveform,), csi=csi, **settings)
+        """`mcs` replaces the `modulation`. With coding, it also replaces link adaptation."""
+        self.config = config = Config(waveforms=(waveform,), csi=csi, **settings)
         self.plans = build_transceivers(config.waveforms[0], config)
-        self.transmitter = self.plans.first.transmitter
+        self.transmitter, self._mcs = self.plans.first.transmitter, None
         name = check_choice("modulation", str(modulation).replace("-", ""), BITS_PER_SYMBOL)
-        self.bits, most = BITS_PER_SYMBOL[name], self.transmitter.max_bits_per_symbol
-        if self.bits > most:
+        self.bits, self._scheme = BITS_PER_SYMBOL[name], f"modulation {name!r}"
+        if mcs is not None:
+            table = MCS_TABLES[config.mcs_table]
+            self._mcs = check_count(f"mcs, in table {config.mcs_table},", mcs, 0, len(table) - 1)
+            self.bits, self._scheme = (
+                table[self._mcs].bits,
+                f"MCS {mcs} of table {config.mcs_table}",
+            )
+        if self.bits > (most := self.transmitter.max_bits_per_symbol):
             raise ValueError(
                 f"{config.waveform_names[0]!r} carries at most {most} bits a symbol; "
-                f"modulation {name!r} has {self.bits}"
+                f"{self._scheme} has {self.bits}"
             )
+        self._coder(self.transmitter)
+
+    def _coder(self, transmitter: Transmitter) -> Coder | None:
+        coder = build_coder(transmitter, self.config)
+        if coder is not None and self._mcs is not None:
+            coder = coder._replace(codes=coder.codes[coder.codes["mcs"] == self._mcs])
+        if coder is not None and not len(coder.codes):
+            raise ValueError(
+                f"{self.config.waveform_names[0]!r} cannot carry "
+                f"{'any MCS' if self._mcs is None else self._scheme}: its frame's "
+                f"{count_symbols(transmitter)} symbols cannot hold the smallest transport block, "
+                f"{MIN_PAYLOAD} bits and a CRC"
+            )
+        return coder
 
     @property
     def bits_per_frame(self) -> int:
-        return self.bits * self.transmitter.symbols * int(data_blocks(self.transmitter).sum())
+        return self.bits * count_symbols(self.transmitter)
 
     def send(self, paths: Records, snr_db: float, bandwidth_hz: float, key: int) -> Measurement:
         """One frame of data over each row of `paths`. The key fixes the data and the noise."""
-        frames = np.zeros(len(paths), FRAME)
-        arguments: Any = *self._arguments(paths, snr_db, bandwidth_hz, key), frames
-        serve(*arguments)
-        return Measurement(frames["ber"], frames["information"])
+        plan, arguments = self._prepare(paths, snr_db, bandwidth_hz, key)
+        frames, coder = np.zeros(len(paths), FRAME), self._coder(plan.transmitter)
+        serve(*arguments, frames, coder)
+        lost = frames["lost"] if coder else (frames["ber"] > 0).astype(float)
+        delivered = frames["information"] if coder else self.bits * (1 - lost)
+        goodput = delivered * plan.costs.symbols_per_sample
+        return Measurement(frames["ber"], frames["information"], lost, goodput)
 
     def capture(self, paths: Records, snr_db: float, bandwidth_hz: float, key: int) -> LinkSignals:
         """Send one frame over one set of paths, and return the samples of every stage."""
-        return probe_link(*self._arguments(paths[None], snr_db, bandwidth_hz, key))
+        plan, arguments = self._prepare(paths[None], snr_db, bandwidth_hz, key)
+        return probe_link(*arguments, self._coder(plan.transmitter))
 
-    def _arguments(self, paths: Records, snr_db: float, bandwidth_hz: float, key: int) -> Any:
+    def _prepare(
+        self, paths: Records, snr_db: float, bandwidth_hz: float, key: int
+    ) -> tuple[Transceiver, _Arguments]:
+        """The transceiver for these paths, and the first arguments of `serve`."""
         snr = np.full(len(paths), 10 ** (snr_db / 10))
         paths = np.ascontiguousarray(paths)
         plan = self.plans.choose(paths, snr, float(bandwidth_hz))
         medium = paths, snr, plan.link_rate_hz(float(bandwidth_hz))
-        return plan.transmitter, plan.receiver, *medium, self.bits, np.uint64(key)
+        return plan, (plan.transmitter, plan.receiver, *medium, self.bits, np.uint64(key))
 
     def sent(self, key: int) -> LinkSignals:
         """The frame of this key, received with no channel and no noise."""
@@ -93,16 +137,20 @@ class Link:
         snr_db: float,
         frames: int,
         generator: np.random.Generator,
+        errors: float = np.inf,
     ) -> Measurement:
-        """Frames over independent draws of a channel."""
+        """Frames over independent draws of a channel. It stops early once `errors` are lost."""
         snr_db = check_number("snr_db", snr_db, *LIMITS["snr_db"])
         frames = check_count("frames", frames, 1, MAX_FRAMES)
-        results = np.empty((2, frames))
+        results = np.empty((len(Measurement._fields), frames))
         for first in range(0, frames, BATCH):
             paths = channel.draw(generator, min(BATCH, frames - first), first)
-            results[:, first : first + BATCH] = self.send(
-                paths, snr_db, channel.bandwidth_hz, next_episode_seed(generator)
-            )
+            batch = self.send(paths, snr_db, channel.bandwidth_hz, next_episode_seed(generator))
+            results[:, first : first + BATCH] = batch
+            if (lost := batch.lost.sum()) >= errors:
+                last = first + np.searchsorted(batch.lost.cumsum(), errors)
+                return Measurement(*results[:, : last + 1])
+            errors -= lost
         return Measurement(*results)
 
 
@@ -125,8 +173,8 @@ def measure_ber(
     """The uncoded bit error rate of one link, counted by the kernels that the environment uses.
 
     `waveform` is a name, a variant such as "ofdm(cp=32)", or a waveform object. `modulation` is
-    "qpsk", "16qam" or "64qam", Gray-labelled. `snr_db` is the mean Es/N0 in an occupied bin; the
-    prefix's energy is not charged.
+    "qpsk", "16qam", "64qam" or "256qam", Gray-labelled. `snr_db` is the mean Es/N0 in an occupied
+    bin; the prefix's energy is not charged.
 
     `channel` is "AWGN", flat "Rayleigh", or "TDL-A" to "TDL-E" (the default is TDL-C), drawn afresh
     for each frame with a mean gain of 1. Only the TDL profiles have a delay spread (by default

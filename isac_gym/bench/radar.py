@@ -102,7 +102,7 @@ def cell_dwell(scenario: Any, seed: int, config: Config) -> tuple[Transceiver, S
     """What the radar of the config's first waveform sees in `simulate(scenario, seed, config)`."""
     scene, gains = build_cell(scenario, seed, config).scene, beam_gains(config)
     transceiver = simulator_for(config).transceiver(scene, 0, 0, gains.link)
-    return transceiver, probe_radar(transceiver, scene, gains)
+    return transceiver, probe_radar(transceiver, scene, config)
 
 
 def block_powers(

@@ -8,9 +8,9 @@ from scipy.signal import correlate
 
 from isac_gym.bench.link import prepare
 from isac_gym.numerics.tiles import unpack
+from isac_gym.phy.link import send_frame
 from isac_gym.phy.papr import OVERSAMPLING
 from isac_gym.phy.transmitter import PHASES
-from isac_gym.simulation.probe import send_frame
 
 
 def transmitted(

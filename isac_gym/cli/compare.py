@@ -18,7 +18,7 @@ from isac_gym.cli.options import ConfigFile, Overwrite, Preset, Scheduler, Seed,
 from isac_gym.cli.select import Constants
 from isac_gym.config.serial import resolve_config
 
-_LISTS = ("--agents", "--base-agents", "--tasks")
+_LISTS = ("--agents", "--base-agents", "--tasks", "--waveforms")
 
 TimeLimit = Annotated[
     float | None,

@@ -10,7 +10,7 @@ from isac_gym.config.control import Control
 from isac_gym.config.grid import Grid
 from isac_gym.config.numerology import band_size
 from isac_gym.config.ranges import Ranges
-from isac_gym.metrics import ARRAY_METRICS, DETECTION_METRICS, METRICS
+from isac_gym.metrics import ARRAY_METRICS, CODING_METRICS, DETECTION_METRICS, METRICS
 
 BUILT_IN_WAVEFORMS = ("ofdm", "ocdm", "otfs", "fmcw", "sc", "afdm")
 #: "dft-s-ofdm" sends what "sc(rolloff=0)" does.
@@ -28,6 +28,7 @@ _COUNTS = {
     "num_users": (1, MAX_USERS),
     "episode_steps": (1, 10**7),
     "frames_per_step": (1, 1000),
+    "mcs_table": (1, 2),
     "radar_pulses": (8, 1024),
     "array_elements": (1, 64),
 }
@@ -45,6 +46,7 @@ _NUMBERS = {
 _CHOICES = {
     "channel": CHANNELS,
     "los_channel": CHANNELS,
+    "coding": ("none", "ldpc"),
     "csi": ("pilots", "perfect"),
     "equalizer": ("one-tap", "lmmse"),
     "radar_receiver": ("matched", "periodic", "reciprocal"),
@@ -88,6 +90,9 @@ class Config:
     frames_per_step: int = 1
     csi: str = "pilots"
     equalizer: str = "one-tap"
+    #: With "ldpc", rates are the goodput of NR's code, at an MCS of this table of TS 38.214.
+    coding: str = "none"
+    mcs_table: int = 1
     min_rate_bps_per_hz: float = 0.15
     #: The radar takes whole frames until it has at least this many pulses.
     radar_pulses: int = 32
@@ -151,7 +156,7 @@ class Config:
     @property
     def metric_names(self) -> tuple[str, ...]:
         detection = DETECTION_METRICS + ARRAY_METRICS * (self.array_elements > 1)
-        return METRICS + detection * self.detection
+        return METRICS + detection * self.detection + CODING_METRICS * (self.coding != "none")
 
     @property
     def relative_speeds(self) -> tuple[float, ...]:

@@ -150,8 +150,10 @@ def _around_comb(waveform: Waveform, grid: Grid) -> Frame:
 
 
 def _lay_out(frame: Frame, grid: Grid) -> Layout:
-    if frame.max_bits_per_symbol not in (2, 4, 6):
-        raise ValueError(f"max_bits_per_symbol must be 2, 4 or 6; got {frame.max_bits_per_symbol}")
+    if frame.max_bits_per_symbol not in (2, 4, 6, 8):
+        raise ValueError(
+            f"max_bits_per_symbol must be 2, 4, 6 or 8; got {frame.max_bits_per_symbol}"
+        )
     data_bins, sources, data, symbols = _entries("shaping", frame.shaping, grid)
     if frame.pilot is None and symbols == 1:
         pilot_bins, pilots = data_bins, data  # A block of one symbol is a pilot once that is known.

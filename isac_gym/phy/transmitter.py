@@ -107,17 +107,33 @@ def constellation(bits: int) -> tuple[int, float]:
     return levels, math.sqrt(6 / (levels**2 - 1))
 
 
+@inline
+def count_symbols(transmitter: Transmitter) -> int:
+    """The data symbols of one frame."""
+    return transmitter.symbols * int(transmitter.block_roles[:, 0, :WIDTH].sum())
+
+
 @allocating
 def transmit(transmitter: Transmitter, bits: int, key: Key, lead: int, tail: int) -> Signal:
     """A frame of random data, with `lead` samples before each block and `tail` after it."""
-    groups, size = len(transmitter.block_roles), transmitter.samples
     if not (2 <= bits <= transmitter.max_bits_per_symbol and tail >= 0):
         raise ValueError("the waveform must be able to carry `bits`, and `tail` not be negative")
-    lead = max(lead, transmitter.cp)
-    levels = new_stack(groups, transmitter.symbols)
+    levels = new_stack(len(transmitter.block_roles), transmitter.symbols)
+    fill_words(levels, transmitter.symbols, key)
+    top = constellation(bits)[0] - 1
+    for row in range(len(levels) * transmitter.symbols):
+        a, b = words(levels, row)
+        store(levels, row, pair(from_words(a & top), from_words(b & top)))
+    return modulate(transmitter, bits, levels, lead, tail)
+
+
+@allocating
+def modulate(transmitter: Transmitter, bits: int, levels: Stack, lead: int, tail: int) -> Signal:
+    """The frame that carries these constellation points."""
+    groups, size, lead = len(levels), transmitter.samples, max(lead, transmitter.cp)
     signal = Signal(levels, new_stack(PHASES * groups, lead + size + tail), lead)
     spread, spare = new_stack(groups, size + 1), new_stack(groups, size + 1)
-    _draw_symbols(transmitter, bits, key, levels, spread, spare)
+    _spread_symbols(transmitter, bits, levels, spread, spare)
     for phase in range(PHASES):
         copy = signal.samples[phase * groups : (phase + 1) * groups]
         _synthesise(transmitter, phase, spread, spare, copy, lead)
@@ -126,21 +142,17 @@ def transmit(transmitter: Transmitter, bits: int, key: Key, lead: int, tail: int
 
 
 @stage
-def _draw_symbols(
-    transmitter: Transmitter, bits: int, key: Key, levels: Stack, spread: Stack, spare: Stack
+def _spread_symbols(
+    transmitter: Transmitter, bits: int, levels: Stack, spread: Stack, spare: Stack
 ) -> None:
     count, spacing = constellation(bits)
     centre, symbols = (count - 1) / 2, transmitter.symbols
-    fill_words(levels, symbols, key)
     across = transmitter.block_spreading.size > 0
     mapped, other = (spare, spread) if across else (spread, spare)
     for group in range(len(levels)):
         scale = real(load(transmitter.block_roles[group], 0)) * spacing
         for row in range(symbols):
-            a, b = words(levels[group], row)
-            level = pair(from_words(a & (count - 1)), from_words(b & (count - 1)))
-            store(levels[group], row, level)
-            store(mapped[group], row, (level - pair(centre, centre)) * scale)
+            store(mapped[group], row, (load(levels[group], row) - pair(centre, centre)) * scale)
         apply_chain(transmitter.spreading, mapped[group], other[group])
     if across:
         mix_columns(mapped, symbols, transmitter.block_spreading, spread)

@@ -7,25 +7,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isac_gym.checks import check_count
+from isac_gym.config import Config
 from isac_gym.config.serial import ConfigLike, resolve_config
-from isac_gym.numerics.jit import kernel
 from isac_gym.numerics.lanes import WIDTH
 from isac_gym.numerics.random import Key
 from isac_gym.numerics.tiles import Stack, unpack
-from isac_gym.phy.link import FRAME, data_key, serve
+from isac_gym.phy.coding.adaptation import Coder, build_coder
+from isac_gym.phy.link import FRAME, sent_signal, serve
 from isac_gym.phy.radar.detection import bin_sizes
 from isac_gym.phy.radar.scan import Scan
 from isac_gym.phy.radar.sensing import DWELL, SIGHTING, sense
 from isac_gym.phy.receiver.receiver import Receiver
 from isac_gym.phy.transceiver import Transceiver
-from isac_gym.phy.transmitter import Transmitter, constellation, transmit
+from isac_gym.phy.transmitter import Transmitter, constellation
 from isac_gym.scenario import BANDWIDTH
 from isac_gym.scene import Records, Scene
 from isac_gym.simulation.runs import build_cell
-from isac_gym.simulation.simulator import Gains, beam_gains, simulator_for
+from isac_gym.simulation.simulator import beam_gains, simulator_for
 
 Samples = NDArray[np.complex64]
-send_frame = kernel(transmit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +89,9 @@ def signals(
         transceiver.link_rate_hz(bandwidth_hz),
         0,
         scene.keys[0, 0],
+        build_coder(transceiver.transmitter, config),
     )
-    seen = probe_radar(transceiver, scene, gains)
+    seen = probe_radar(transceiver, scene, config)
     image, (bin_m, bin_mps) = radar_maps(seen), bin_sizes(transceiver.radar, seen)
     *_, rows, columns = image.shape
     return Signals(
@@ -120,15 +121,18 @@ def probe_link(
     bandwidth_hz: float,
     fixed_bits: int,
     key: Key,
+    coder: Coder | None = None,
 ) -> LinkSignals:
     """What `serve` does with these arguments, in which one user has a link."""
     frames, blocks = np.zeros(len(snr), FRAME), transmitter.blocks
-    buffers = serve(transmitter, receiver, paths, snr, bandwidth_hz, fixed_bits, key, frames)
-    bits, groups = int(frames["bits"].max()), len(buffers.bins)
-    signal, (count, spacing) = (
-        send_frame(transmitter, bits, data_key(key, bits), 0, 0),
-        constellation(bits),
-    )
+    if coder is not None and not len(coder.codes):
+        raise ValueError(
+            "this waveform's frame is too small for any MCS, so it sends no coded data"
+        )
+    buffers = serve(transmitter, receiver, paths, snr, bandwidth_hz, fixed_bits, key, frames, coder)
+    frame, groups = frames[snr.argmax()], len(buffers.bins)
+    signal = sent_signal(transmitter, key, frame, coder)
+    count, spacing = constellation(int(frame["bits"]))
 
     def points(levels: Stack) -> Samples:
         numbers = unpack(levels[:, : transmitter.symbols], blocks)[:, data_blocks(transmitter)]
@@ -141,9 +145,10 @@ def probe_link(
     )
 
 
-def probe_radar(transceiver: Transceiver, scene: Scene, gains: Gains) -> Scan:
-    """The first dwell in the first cell."""
-    z, snr, reflectors = scene.scenarios[0], scene.snr[0] * gains.link, scene.reflectors[0, 0]
-    records = np.zeros(1, DWELL), np.zeros(len(snr), SIGHTING)
-    cell = transceiver.radar_scenario(z), snr, reflectors, gains.echo, scene.keys[0, 0]
+def probe_radar(transceiver: Transceiver, scene: Scene, config: Config) -> Scan:
+    """The first dwell of the config's first waveform in the first cell."""
+    gains, z, reflectors = beam_gains(config), scene.scenarios[0], scene.reflectors[0, 0]
+    bits = simulator_for(config).serve(scene, 0, 0, gains.link)["bits"][0].copy()
+    records = np.zeros(1, DWELL), np.zeros(len(bits), SIGHTING)
+    cell = transceiver.radar_scenario(z), bits, reflectors, gains.echo, scene.keys[0, 0]
     return sense(transceiver.illuminator, transceiver.radar, *cell, *records)

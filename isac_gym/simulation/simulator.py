@@ -12,6 +12,7 @@ from isac_gym.config import Config
 from isac_gym.config.control import LEVELS
 from isac_gym.metrics import ALL_METRICS
 from isac_gym.objectives import Scorer
+from isac_gym.phy.coding.adaptation import build_coder
 from isac_gym.phy.costs import Costs
 from isac_gym.phy.link import FRAME, serve
 from isac_gym.phy.radar.detection import DETECTION, detect
@@ -92,6 +93,7 @@ class Simulator:
         snr = scene.snr[cell] * link_gain
         rate_hz = transceiver.link_rate_hz(scene.scenarios[cell, BANDWIDTH])
         frames = np.zeros(scene.paths.shape[1:3], FRAME)
+        coder = build_coder(transmitter, self.config)
         for frame, key in enumerate(scene.keys[cell]):
             serve(
                 transmitter,
@@ -102,6 +104,7 @@ class Simulator:
                 0,
                 key,
                 frames[frame],
+                coder,
             )
         return frames
 
@@ -122,19 +125,17 @@ class Simulator:
         transceiver = self.transceiver(scene, cell, waveform, gains.link)
         radar, detector, costs = transceiver.radar, transceiver.detector, transceiver.costs
         frames = self._serve(transceiver, scene, cell, gains.link) if frames is None else frames
-        z, snr = scene.scenarios[cell], scene.snr[cell] * gains.link
+        z, bits = scene.scenarios[cell], frames["bits"].copy()
         dwells, sightings = np.zeros(len(frames), DWELL), np.zeros(frames.shape, SIGHTING)
         detections = _NO_DETECTIONS
         lit = transceiver.illuminator, radar, transceiver.radar_scenario(z)
         for frame, key in enumerate(scene.keys[cell]):
             reflectors, records = scene.reflectors[cell, frame], (dwells[frame:], sightings[frame])
-            seen = sense(
-                transceiver.illuminator, radar, *lit, reflectors, gains.echo, key, *records
-            )
+            seen = sense(*lit, bits[frame], reflectors, gains.echo, key, *records)
             if detector is not None:
                 detections = detect(radar, detector, seen)
                 match_detections(radar, seen, detections, *records)
-        links, summary = np.empty(len(snr), LINK), np.zeros(1, SUMMARY)
+        links, summary = np.empty(frames.shape[1], LINK), np.zeros(1, SUMMARY)
         summarise(costs, z[BANDWIDTH], power_db, frames, dwells, links, summary)
         return Interval(
             summary.view(np.float64)[self._columns], links, sightings, detections, costs

@@ -22,6 +22,9 @@ LINK = np.dtype(
         ("ber", "f8"),
         ("spectral_efficiency", "f8"),
         ("latency_s", "f8"),
+        # With a code: the first frame's MCS, and the share of transport blocks that were lost.
+        ("mcs", "f8"),
+        ("bler", "f8"),
         # The pilots' share of the frame, and whether they are a comb or whole blocks.
         ("pilot_overhead", "f8"),
         ("pilot_comb", "?"),
@@ -69,12 +72,14 @@ def summarise(
         _average(costs, bandwidth_hz, users, frames[:, user], link)
         if link["bits_per_symbol"] > 0:
             metrics["ber"] += link["ber"] / users
+            metrics["bler"] += link["bler"]
             metrics["spectral_efficiency"] += link["spectral_efficiency"] / users
             log_latency += math.log(link["latency_s"])
         if link["served"]:
             served += 1
             metrics["served_ber"] += link["ber"]
     metrics["served_ber"] = metrics["served_ber"] / served if served else 0.5
+    metrics["bler"] /= users
     metrics["outage"] = 1 - served / users
     metrics["throughput_bps"] = metrics["spectral_efficiency"] * bandwidth_hz
     metrics["latency_s"] = math.exp(log_latency / users)
@@ -85,9 +90,11 @@ def summarise(
 @stage
 def _average(costs: Costs, bandwidth_hz: float, users: int, frames: Records, link: Record) -> None:
     """One user's frames. The `users` share the airtime equally."""
-    ber = information = 0.0 if frames[0]["bits"] else math.nan
+    ber = information = lost = 0.0 if frames[0]["bits"] else math.nan
     for frame in frames:
         ber, information = ber + frame["ber"], information + frame["information"]
+        lost += frame["lost"]
+    link["mcs"], link["bler"] = frames[0]["mcs"], lost / len(frames)
     efficiency = information / len(frames) * costs.symbols_per_sample
     link["ber"], link["spectral_efficiency"] = ber / len(frames), efficiency
     link["served"] = efficiency >= costs.min_rate_bps_per_hz

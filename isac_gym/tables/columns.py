@@ -61,15 +61,16 @@ _QUANTITIES = {name: field for field, (name, _) in _UNITS.items()} | {
 }
 
 
-def fields_named(row: Iterable[object]) -> int:
+def fields_named(row: Iterable[object], fields: tuple[str, ...]) -> int:
     """How many fields a row names, with or without their units. The header names the most."""
-    return len({_QUANTITIES.get(_key(cell)) for cell in row} - {None})
+    spellings = _QUANTITIES if fields == FIELDS else {_key(field): field for field in fields}
+    return len({spellings.get(_key(cell)) for cell in row} - {None})
 
 
-def no_header() -> ValueError:
+def no_header(fields: tuple[str, ...]) -> ValueError:
     return ValueError(
         f"no header: none of the first {MAX_TITLE_ROWS} rows names any of the columns "
-        f"{', '.join(FIELDS)}"
+        f"{', '.join(fields)}"
     )
 
 

@@ -23,7 +23,7 @@ _CHUNK_BYTES = 2**24
 _BATCH_ROWS = 10_000
 
 
-def read_delimited(path: Path) -> tuple[pd.DataFrame, str]:
+def read_delimited(path: Path, fields: tuple[str, ...]) -> tuple[pd.DataFrame, str]:
     """The cells, indexed by the row numbers that a spreadsheet shows, and the delimiter.
 
     The header is the row that names the most fields. Blank rows are left out.
@@ -32,7 +32,7 @@ def read_delimited(path: Path) -> tuple[pd.DataFrame, str]:
     content, encoding = _as_utf8(_unpacked(path))
     lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
     head = list(islice(lines, MAX_TITLE_ROWS + 1))
-    start, delimiter = _find_header(head)
+    start, delimiter = _find_header(head, fields)
     rows = _numbered_rows(chain(head[start:], lines), delimiter, start + 1)
     table = _table(rows)
     table.attrs["encoding"] = encoding
@@ -61,16 +61,16 @@ def _as_utf8(content: bytes) -> tuple[bytes, str | None]:
     return (decoded.unicode_markup or "").encode(), decoded.original_encoding
 
 
-def _find_header(head: list[str]) -> tuple[int, str]:
+def _find_header(head: list[str], fields: tuple[str, ...]) -> tuple[int, str]:
     matches = {
-        (start, delimiter): fields_named(line.split(delimiter))
+        (start, delimiter): fields_named(line.split(delimiter), fields)
         for start, line in enumerate(head)
         for delimiter in DELIMITERS
     }
     if any("\0" in line for line in head[:1]):
         raise ValueError("binary, or UTF-16 without a byte-order mark; save it as CSV or .xlsx")
     if not any(matches.values()):
-        raise no_header()
+        raise no_header(fields)
     return max(matches, key=matches.__getitem__)
 
 

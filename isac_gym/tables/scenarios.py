@@ -62,13 +62,13 @@ def read_table(
     if isinstance(source, pd.DataFrame):
         return _parse(source, True, constants or {})
     try:
-        return _parse(*_read_cells(Path(source)), constants or {})
+        return _parse(*read_cells(Path(source), FIELDS), constants or {})
     except ValueError as error:
         raise ValueError(f"{source}: {error}") from None
 
 
-def _read_cells(path: Path) -> tuple[pd.DataFrame, bool]:
-    """The table, and whether its form alone suggests that a point marks decimals."""
+def read_cells(path: Path, fields: tuple[str, ...]) -> tuple[pd.DataFrame, bool]:
+    """The table whose header names `fields`, and whether its form suggests a decimal point."""
     limits.check_size(path.stat().st_size, limits.MAX_BYTES, "bytes")
     suffix = path.suffix.lower()
     if suffix in _OTHER_FORMATS:
@@ -76,8 +76,8 @@ def _read_cells(path: Path) -> tuple[pd.DataFrame, bool]:
     if suffix in PARQUET_SUFFIXES:
         return _read_parquet(path), True
     if suffix in _WORKBOOK_SUFFIXES:
-        return read_workbook(path), False
-    cells, delimiter = read_delimited(path)
+        return read_workbook(path, fields), False
+    cells, delimiter = read_delimited(path, fields)
     return cells, delimiter == ","
 
 
@@ -128,7 +128,7 @@ def _numerals(
         percent = share.str.fullmatch("[0-9., \u00a0]+% *", na=False)
         exponent = "" if scale == PERCENT else "e-2"
         share[percent] = share[percent].str.rstrip("% \u00a0") + exponent
-    exact = np.concatenate([_stored_as_numbers(cells[field]) for field in FIELDS])
+    exact = np.concatenate([stored_as_numbers(cells[field]) for field in FIELDS])
     small = np.repeat(HIGHEST / scales < 1000, len(cells))
     try:
         text = plain_numerals(pd.concat(columns, ignore_index=True), point_is_decimal, exact, small)
@@ -139,7 +139,7 @@ def _numerals(
     return [text.iloc[start : start + len(cells)] for start in range(0, len(text), len(cells))]
 
 
-def _stored_as_numbers(column: pd.Series) -> NDArray[np.bool_]:
+def stored_as_numbers(column: pd.Series) -> NDArray[np.bool_]:
     if column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype):
         return np.array([not isinstance(cell, str) for cell in column])
     return np.full(len(column), not pd.api.types.is_string_dtype(column.dtype))

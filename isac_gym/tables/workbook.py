@@ -22,7 +22,7 @@ _CELL_CHARACTERS = 32_767
 _TIMES = (datetime.date, datetime.time, datetime.timedelta)
 
 
-def read_workbook(path: Path) -> pd.DataFrame:
+def read_workbook(path: Path, fields: tuple[str, ...]) -> pd.DataFrame:
     """The cells below the header, of the types they were saved in, indexed by row number."""
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # About styles, which we never read.
@@ -30,7 +30,7 @@ def read_workbook(path: Path) -> pd.DataFrame:
             unpacked_bytes = sum(member.file_size for member in ZipFile(file).infolist())
             limits.check_size(unpacked_bytes, limits.MAX_BYTES, "bytes")
             with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
-                return _table(*_find_header(book.worksheets))
+                return _table(*_find_header(book.worksheets, fields))
         except (ValueError, MemoryError):
             raise
         except Exception as error:  # A wrong file can fail anywhere in zipfile, XML or openpyxl.
@@ -50,16 +50,17 @@ def _rows(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
         yield number, cells
 
 
-def _find_header(sheets: list[Any]) -> tuple[Any, int]:
+def _find_header(sheets: list[Any], fields: tuple[str, ...]) -> tuple[Any, int]:
     """The one visible sheet that holds scenarios, and the number of its header's row."""
     named = {
-        sheet: [fields_named(row) for _, row in islice(_rows(sheet), MAX_TITLE_ROWS + 1)] or [0]
+        sheet: [fields_named(row, fields) for _, row in islice(_rows(sheet), MAX_TITLE_ROWS + 1)]
+        or [0]
         for sheet in sheets
         if sheet.sheet_state == "visible"
     }
     most = max(map(max, named.values()), default=0)
     if not most:
-        raise no_header()
+        raise no_header(fields)
     # A sheet with a misspelt column is still a rival; a page of notes is not.
     sheet, *rivals = (sheet for sheet, counts in named.items() if max(counts) > most / 2)
     if rivals:

@@ -148,7 +148,7 @@ N = Grid.occupied
             "needs a pilot on bins that carry no data",
         ),
         (Frame(block_spreading=np.eye(3)), r"must have shape \(14, 14\)"),
-        (Frame(max_bits_per_symbol=3), "2, 4 or 6"),
+        (Frame(max_bits_per_symbol=3), "2, 4, 6 or 8"),
     ],
 )
 def test_a_bad_frame_is_refused_with_its_name_and_the_cause(frame, cause):

@@ -19,7 +19,7 @@ from isac_gym.viz.curves import Curve, Panel
 
 _GRID = Grid()
 #: What each modulation needs, beyond QPSK's SNR, for a like error rate.
-_EXTRA_DB = {"qpsk": 0, "16qam": 7, "64qam": 13}
+_EXTRA_DB = {"qpsk": 0, "16qam": 7, "64qam": 13, "256qam": 19}
 #: Gain, and delay in samples. The delays are fractional, and the response has deep notches.
 _STATIC_PATHS = ((0.7, 0.0), (0.5j, 1.3125), (-0.4, 4.75), (0.1 + 0.3j, 11.5))
 

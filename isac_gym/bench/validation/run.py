@@ -11,6 +11,7 @@ from isac_gym.bench.validation import (
     array,
     ber,
     channel,
+    coding,
     detection,
     fairness,
     lmmse,
@@ -33,7 +34,9 @@ TOPICS: dict[str, Callable[[Trial], Finding]] = {
     for module in (
         ber,
         channel,
+        coding,
         rate,
+        coding,
         signals,
         radar,
         radar_receivers,

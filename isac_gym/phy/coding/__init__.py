@@ -8,7 +8,8 @@
                          :
     payload <- CRCs <- layered decoding <- soft bits               decoder.py
 
-`plan.py` works out every size beforehand. A bit takes one byte. A soft bit is a byte too:
+`plan.py` works out every size beforehand, `mapping.py` and `frames.py` join the code to the modem,
+and `adaptation.py` chooses its rate. A bit takes one byte. A soft bit is a byte too:
 log(P(0) / P(1)) in steps of 1 / `decoder.STEPS_PER_NAT`. `tests/reference/coding.py` has the same
 chain in plain NumPy.
 """

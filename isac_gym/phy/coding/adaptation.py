@@ -1,7 +1,7 @@
 """Link adaptation: which MCS a user gets, from what it measured in the frame before.
 
-The user takes each symbol's SINR, less a margin, and averages the information that a bitwise decoder
-would get from each modulation. It asks for the MCS of most payload whose rate that information
+The user takes each symbol's SINR, less a margin, and averages the information that a bitwise
+decoder would get from each modulation. It asks for the MCS of most payload that this information
 covers. This is the mutual-information effective SINR mapping, and every waveform has the same.
 """
 
@@ -11,17 +11,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from isac_gym.config import Config
 from isac_gym.numerics.functions import log2
 from isac_gym.numerics.jit import stage
 from isac_gym.numerics.lanes import WIDTH, load, maximum, minimum, nearest, real, store
 from isac_gym.phy.coding.plan import CODE, plan_transport
 from isac_gym.phy.coding.tables import MCS_TABLES
 from isac_gym.phy.receiver.buffers import Buffers
-from isac_gym.phy.transmitter import Transmitter, constellation
+from isac_gym.phy.transmitter import Transmitter, constellation, count_symbols
 from isac_gym.scene import Records
 
-#: The codes need about 1 dB more than capacity. The rest allows for a frame's change in the channel.
-MARGIN_DB = 1.5
+#: The margin is the first, for the codes' distance from capacity, plus up to the second as the
+#: channel changes within a frame. They give default cells about their best goodput, and a BLER near
+#: NR's target of 10%.
+_MARGIN_DB, _AGEING_DB = 1.5, 3.0
 _LOWEST_DB, _STEP_DB, _STEPS = -20.0, 0.25, 220
 
 
@@ -32,10 +35,13 @@ class Coder(NamedTuple):
     information: NDArray[np.float64]
 
 
-def build_coder(transmitter: Transmitter, table: int) -> Coder:
-    """Offers each MCS of the table that the waveform can carry, which may be none."""
-    data_blocks = np.count_nonzero(transmitter.block_roles[:, 0, :WIDTH])
-    return _build_coder(transmitter.symbols * data_blocks, transmitter.max_bits_per_symbol, table)
+def build_coder(transmitter: Transmitter, config: Config) -> Coder | None:
+    """Offers each MCS of the config's table that the waveform can carry, which may be none."""
+    if config.coding == "none":
+        return None
+    return _build_coder(
+        count_symbols(transmitter), transmitter.max_bits_per_symbol, config.mcs_table
+    )
 
 
 @lru_cache(maxsize=256)
@@ -59,7 +65,9 @@ def _information() -> NDArray[np.float64]:
         levels = np.arange(count)
         labels, gaps = levels ^ levels >> 1, (levels[:, None] - levels) * spacing
         # Axes: SINR, noise, sent level, supposed level.
-        likelihoods = np.exp(-((np.multiply.outer(amplitudes, gaps)[:, None] + noise[:, None, None]) ** 2))
+        likelihoods = np.exp(
+            -((np.multiply.outer(amplitudes, gaps)[:, None] + noise[:, None, None]) ** 2)
+        )
         for depth in range(depths):
             agree = (labels[:, None] ^ labels) >> depth & 1 == 0
             shares = (likelihoods * agree).sum(axis=-1) / likelihoods.sum(axis=-1)
@@ -68,18 +76,26 @@ def _information() -> NDArray[np.float64]:
 
 
 @stage
-def choose_code(coder: Coder, transmitter: Transmitter, buffers: Buffers, misfit: float) -> int:
+def choose_code(
+    coder: Coder, transmitter: Transmitter, buffers: Buffers, misfit: float, turns: float
+) -> int:
     """The number of a code on offer, or of the sturdiest if none is covered.
 
     The SINRs are the frame's `precision` over `misfit`, the factor by which it was too hopeful.
+    `turns` is the user's Doppler spread times a frame's duration.
     """
     qpsk = qam16 = qam64 = qam256 = 0.0
+    # sqrt(1 - correlation^2), for a Gaussian Doppler spectrum.
+    change = np.sqrt(1 - np.exp(-((2 * np.pi * turns) ** 2)))
+    margin_db = _MARGIN_DB + _AGEING_DB * change
     curves, steps = coder.information, buffers.scratch[0]
     for group in range(len(buffers.precision)):
         for row in range(transmitter.symbols):
             sinr = real(load(buffers.precision[group], row)) * (1 / misfit)
-            db = log2(maximum(sinr, 1e-12)) * (10 * np.log10(2.0)) - MARGIN_DB
-            store(steps, row, nearest(minimum(maximum((db - _LOWEST_DB) / _STEP_DB, 0.0), _STEPS - 1)))
+            db = log2(maximum(sinr, 1e-12)) * (10 * np.log10(2.0)) - margin_db
+            store(
+                steps, row, nearest(minimum(maximum((db - _LOWEST_DB) / _STEP_DB, 0.0), _STEPS - 1))
+            )
         for lane in range(WIDTH):
             if transmitter.block_roles[group, 0, lane]:
                 for row in range(transmitter.symbols):

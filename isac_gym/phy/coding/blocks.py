@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from isac_gym.numerics.bytes import Memory
 from isac_gym.numerics.jit import kernel, stage
-from isac_gym.phy.coding.decoder import STEPS_PER_NAT, decode
+from isac_gym.phy.coding.decoder import STEPS_PER_NAT, SUREST, decode
 from isac_gym.phy.coding.encoder import encode
-from isac_gym.phy.coding.matching import SUREST, new_planes, recover, select
+from isac_gym.phy.coding.matching import new_planes, recover, select
 from isac_gym.phy.coding.workspace import new_workspace
 from isac_gym.scene import Record
 

@@ -33,6 +33,9 @@ ITERATIONS = 15
 _OFFSET = 3
 #: No one check may overturn a belief that has saturated.
 _STRONGEST = 63
+#: The limit of a received soft bit. One check can overturn it, which matters since interference is
+#: not Gaussian, and now and then makes a wrong bit look certain.
+SUREST = 56
 
 
 @stage
@@ -41,12 +44,12 @@ def decode(code: Record, work: Workspace) -> None:
     z, rows, edges = code["z"], code["rows"], code["edges"]
     message_columns, values = code["parity"] // z, -(-z // BYTES)
     for column in range(message_columns + rows):
-        fill_ring(work, column, np.intp(code["turns"][column]), z)
-    fill(work.messages, 0, np.intp(edges[rows]) * values * BYTES, every(0))
+        fill_ring(work, column, code["turns"][column], z)
+    fill(work.messages, 0, edges[rows] * values * BYTES, every(0))
     for _ in range(ITERATIONS):
         # Backwards, since the short rows at the end are the first to learn the unsent columns.
         for row in range(rows - 1, -1, -1):
-            start, degree = np.intp(edges[row]), np.intp(edges[row + 1]) - np.intp(edges[row])
+            start, degree = edges[row], edges[row + 1] - edges[row]
             # The parity of a row beyond the core is in no other check, so it needs no answer.
             answered = degree - (row >= CORE_ROWS)
             _listen(code, work, start, degree, values)
@@ -55,7 +58,7 @@ def decode(code: Record, work: Workspace) -> None:
             break
     for column in range(message_columns):
         for lane in range(0, z, BYTES):
-            belief = read_ring(work.rings, column, lane - np.intp(code["turns"][column]), z)
+            belief = read_ring(work.rings, column, lane - code["turns"][column], z)
             store(work.word, column * z + lane, shift_down(belief, 7))
 
 
@@ -98,14 +101,14 @@ def _answer(
             heard = load(work.messages, message)
             size = where_equal(magnitude(heard), least, to_least, to_others)
             belief = add(heard, with_sign(size, xor(signs, heard)))
-            store(work.rings, np.intp(writes[edge]) + value * BYTES, belief)
+            store(work.rings, writes[edge] + value * BYTES, belief)
             # Only what saturation let in may be taken out again, or strong beliefs would erode.
             store(work.messages, message, subtract(belief, heard))
             message += BYTES
         if answered < degree:
             store(work.messages, message, every(0))
     for edge in range(answered):
-        close_ring(work.rings, np.intp(writes[edge]), code["z"])
+        close_ring(work.rings, writes[edge], code["z"])
 
 
 @inline
@@ -116,8 +119,8 @@ def _core_holds(code: Record, work: Workspace) -> bool:
         for lane in range(0, z, BYTES):
             signs = every(0)
             for edge in range(edges[row], edges[row + 1]):
-                column = np.intp(code["columns"][edge])
-                place = lane + np.intp(code["shifts"][edge]) - np.intp(code["turns"][column])
+                column = code["columns"][edge]
+                place = lane + code["shifts"][edge] - code["turns"][column]
                 signs = xor(signs, read_ring(work.rings, column, place, z))
             if any_negative(first(signs, z - lane)):
                 return False

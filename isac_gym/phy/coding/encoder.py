@@ -1,7 +1,5 @@
 """The LDPC encoder of TS 38.212, section 5.3.2."""
 
-import numpy as np
-
 from isac_gym.numerics.bytes import BYTES, every, store, xor
 from isac_gym.numerics.jit import stage
 from isac_gym.phy.coding.plan import CORE_ROWS, RING
@@ -17,19 +15,19 @@ def encode(code: Record, work: Workspace) -> None:
     that, each row has one unknown column, its last, which is not rotated.
     """
     edges, columns = code["edges"], code["columns"]
-    first_parity, core = code["parity"] // code["z"], np.intp(edges[CORE_ROWS])
+    first_parity, core = code["parity"] // code["z"], edges[CORE_ROWS]
     fill(work.word, code["k"], code["parity"], every(0))
     for column in range(first_parity):
         fill_ring(work, column, 0, code["z"])
     survivor = 0
     for edge in range(core):
         if columns[edge] == first_parity:
-            survivor ^= np.intp(code["shifts"][edge])
+            survivor ^= code["shifts"][edge]
     _solve(code, work, 0, core, first_parity, survivor)
     for row in range(code["rows"]):
         if row != CORE_ROWS - 1:
-            last = np.intp(edges[row + 1]) - 1
-            _solve(code, work, np.intp(edges[row]), last, np.intp(columns[last]), 0)
+            last = edges[row + 1] - 1
+            _solve(code, work, edges[row], last, columns[last], 0)
 
 
 @stage
@@ -40,8 +38,8 @@ def _solve(code: Record, work: Workspace, first: int, end: int, unknown: int, sh
         total = every(0)
         for edge in range(first, end):
             if columns[edge] < unknown:
-                place = lane + np.intp(shifts[edge]) - shift
-                total = xor(total, read_ring(work.rings, np.intp(columns[edge]), place, z))
+                place = lane + shifts[edge] - shift
+                total = xor(total, read_ring(work.rings, columns[edge], place, z))
         store(work.rings, unknown * RING + lane, total)
         store(work.word, unknown * z + lane, total)
     close_ring(work.rings, unknown * RING, z)

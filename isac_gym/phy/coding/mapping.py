@@ -13,11 +13,21 @@ from isac_gym.numerics.bytes import BYTES, Memory, add, every, xor
 from isac_gym.numerics.functions import exp2, log2
 from isac_gym.numerics.jit import inline, stage
 from isac_gym.numerics.lanes import (
-    WIDTH, Lanes, from_bits, imag, load, maximum, minimum, nearest, pair, real, store, to_words,
+    WIDTH,
+    Lanes,
+    from_bits,
+    imag,
+    load,
+    maximum,
+    minimum,
+    nearest,
+    pair,
+    real,
+    store,
+    to_words,
 )
 from isac_gym.numerics.tiles import Stack, Tile, clear
-from isac_gym.phy.coding.decoder import STEPS_PER_NAT
-from isac_gym.phy.coding.matching import SUREST
+from isac_gym.phy.coding.decoder import STEPS_PER_NAT, SUREST
 from isac_gym.phy.receiver.buffers import Buffers
 from isac_gym.phy.receiver.demapper import locate, relative_likelihood
 from isac_gym.phy.transmitter import Transmitter, constellation
@@ -71,7 +81,10 @@ def demap_softly(
         for lane in range(WIDTH):
             if transmitter.block_roles[group, 0, lane]:
                 for bit in range(code["bits"]):
-                    source, out = soft[:, 4 * (bit % 2 * WIDTH + lane) + bit // 2], planes[bit, start:]
+                    source, out = (
+                        soft[:, 4 * (bit % 2 * WIDTH + lane) + bit // 2],
+                        planes[bit, start:],
+                    )
                     for row in range(rows):
                         out[row] = source[row]
                 start += rows

@@ -10,8 +10,7 @@ from isac_gym.phy.coding.plan import PUNCTURED_COLUMNS
 from isac_gym.phy.coding.workspace import Workspace, copy, fill
 from isac_gym.scene import Record
 
-#: The soft bit of a certain 0.
-SUREST = 127
+_CERTAIN_ZERO = 127
 
 
 @allocating
@@ -48,7 +47,7 @@ def recover(code: Record, work: Workspace, planes: Memory, start: int, end: int)
     """Fill the `word` with these symbols' soft bits. Repeats add up, and unsent bits are 0."""
     word, place = work.word, code["start"]
     fill(word, 0, code["k"], every(0))
-    fill(word, code["k"], code["parity"], every(SUREST))
+    fill(word, code["k"], code["parity"], every(_CERTAIN_ZERO))
     fill(word, code["parity"], code["parity"] + code["rows"] * code["z"], every(0))
     for bit in range(code["bits"]):
         symbol, plane = start, planes[bit]

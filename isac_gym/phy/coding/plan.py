@@ -26,14 +26,14 @@ _LONGEST_WITH_CRC16 = 3824
 #: `_route` explains the rest.
 CODE = np.dtype(
     [
-        *((name, "i8") for name in ("symbols", "bits", "payload", "crc", "blocks", "k")),
+        *((name, "i8") for name in ("mcs", "symbols", "bits", "payload", "crc", "blocks", "k")),
         *((name, "i8") for name in ("graph", "z", "parity", "length", "start", "rows")),
-        ("edges", "u2", MAX_ROWS + 2),
-        ("columns", "u2", MAX_EDGES),
-        ("shifts", "u2", MAX_EDGES),
-        ("turns", "u2", MAX_COLUMNS),
+        ("edges", "i4", MAX_ROWS + 2),
+        ("columns", "i4", MAX_EDGES),
+        ("shifts", "i4", MAX_EDGES),
+        ("turns", "i4", MAX_COLUMNS),
         ("reads", "u2", MAX_EDGES * MAX_Z // BYTES),
-        ("writes", "u2", MAX_EDGES),
+        ("writes", "i4", MAX_EDGES),
     ]
 )
 

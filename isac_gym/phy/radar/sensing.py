@@ -24,7 +24,7 @@ from isac_gym.numerics.tiles import GRAIN_GROUPS, Stack, get, new_stack
 from isac_gym.phy.papr import papr_db
 from isac_gym.phy.radar.design import Radar
 from isac_gym.phy.radar.scan import OWN_BINS, Scan, corner, position, scan
-from isac_gym.phy.transmitter import Transmitter, bits_for_snr
+from isac_gym.phy.transmitter import Transmitter
 from isac_gym.scenario import BANDWIDTH, SPEED, SPEED_OF_LIGHT_MPS
 from isac_gym.scene import POINT, RADAR_STREAM, REFLECTOR, TARGET, Records
 
@@ -53,7 +53,7 @@ def sense(
     transmitter: Transmitter,
     radar: Radar,
     scenario: NDArray[np.float64],
-    snr: NDArray[np.float64],
+    user_bits: NDArray[np.float64],
     reflectors: Records,
     echo_gain: float,
     key: Key,
@@ -61,7 +61,7 @@ def sense(
     sightings: Records,
 ) -> Scan:
     """Make one dwell and measure it."""
-    seen = dwell(transmitter, radar, scenario, snr, reflectors, echo_gain, key)
+    seen = dwell(transmitter, radar, scenario, user_bits, reflectors, echo_gain, key)
     measure_dwell(radar, seen, measured, sightings)
     return seen
 
@@ -71,12 +71,12 @@ def dwell(
     transmitter: Transmitter,
     radar: Radar,
     scenario: NDArray[np.float64],
-    snr: NDArray[np.float64],
+    user_bits: NDArray[np.float64],
     reflectors: Records,
     echo_gain: float,
     key: Key,
 ) -> Scan:
-    """Scan a cell with what it is sending to its data users, whose links have this `snr`.
+    """Scan a cell with what it is sending to its users: `user_bits` a symbol each, or 0.
 
     `echo_gain` is the share of full power that lights the reflectors. The test echo comes last.
     """
@@ -102,7 +102,7 @@ def dwell(
     point["doppler_hz"] = round(2 * scenario[SPEED] / radar.wavelength_m / bin_hz) * bin_hz
 
     bits = np.empty(radar.frames, np.int64)
-    _share_airtime(transmitter, snr, bits)
+    _share_airtime(user_bits, bits)
     range_bins = math.ceil(edge_bins) + _SPARE_BINS
     return scan(
         transmitter, radar, lit, bandwidth_hz, stride, range_bins, bits, split(key, RADAR_STREAM)
@@ -110,19 +110,17 @@ def dwell(
 
 
 @stage
-def _share_airtime(
-    transmitter: Transmitter, snr: NDArray[np.float64], bits: NDArray[np.int64]
-) -> None:
+def _share_airtime(user_bits: NDArray[np.float64], bits: NDArray[np.int64]) -> None:
     """Give the frames the users' modulations, in proportion."""
-    users = above_qpsk = above_16qam = 0
-    for level in snr:
-        if level > 0:
-            users += 1
-            above_qpsk += bits_for_snr(transmitter, level) > 2
-            above_16qam += bits_for_snr(transmitter, level) > 4
+    users = above_qpsk = above_16qam = above_64qam = 0
+    for each in user_bits:
+        users, above_qpsk = users + (each > 0), above_qpsk + (each > 2)
+        above_16qam, above_64qam = above_16qam + (each > 4), above_64qam + (each > 6)
     for frame in range(len(bits)):
         rank = (frame + 0.5) / len(bits) * users
-        bits[frame] = 2 + 2 * (rank < above_qpsk) + 2 * (rank < above_16qam)
+        bits[frame] = (
+            2 + 2 * (rank < above_qpsk) + 2 * (rank < above_16qam) + 2 * (rank < above_64qam)
+        )
 
 
 @allocating

@@ -42,15 +42,57 @@ def _bit_errors(position: Lanes, sent: Lanes, count: int) -> Lanes:
 
 
 @inline
-def _likelihoods(position: Lanes, sent: Lanes, count: int, sharpness: Lanes) -> tuple[Lanes, Lanes]:
-    """On one axis, over the nearest level's likelihood: all levels' sum, and -log2 the sent's."""
+def relative_likelihood(position: Lanes, level: Lanes, count: int, sharpness: Lanes) -> Lanes:
+    """On one axis: log2 of a level's likelihood over that of the nearest level."""
     decided = _decide(position, count)
-    twice = (position - decided) * 2.0
+    return ((position - decided) * 2.0 - (level - decided)) * (level - decided) * sharpness
+
+
+@inline
+def _likelihoods(position: Lanes, sent: Lanes, count: int, sharpness: Lanes) -> tuple[Lanes, Lanes]:
+    """On one axis, over the nearest level's likelihood: all levels' sum, and log2 the sent's."""
     total = real(0.0)
     for level in range(count):
-        step = level - decided
-        total += exp2((twice - step) * step * sharpness)
-    return total, (sent - decided - twice) * (sent - decided) * sharpness
+        total += exp2(relative_likelihood(position, level, count, sharpness))
+    return total, relative_likelihood(position, sent, count, sharpness)
+
+
+@inline
+def locate(
+    buffers: Buffers, group: int, row: int, count: int, spacing: float
+) -> tuple[Lanes, Lanes]:
+    """Fill and return one row of the `positions` and of their `precision`."""
+    quality = load_quality(buffers.quality[group], row)
+    bias, centre = maximum(quality.bias, _TINY), pair((count - 1) / 2, (count - 1) / 2)
+    position = multiply_add(centre, load(buffers.estimates[group], row), (1 / spacing) / bias)
+    precision = bias / maximum(quality.loss, _TINY)
+    store(buffers.positions[group], row, position)
+    store(buffers.precision[group], row, precision)
+    return position, precision
+
+
+@inline
+def compare(
+    transmitter: Transmitter, bits: int, sent: Stack, buffers: Buffers
+) -> tuple[float, float, float]:
+    """Locate every symbol. Returns the bit errors, the mean of precision x distance^2 from the sent
+    levels, and the number of symbols.
+    """
+    count, spacing = constellation(bits)
+    errors = misfit = symbols = 0.0
+    for group in range(len(sent)):
+        wrong = distance = real(0.0)
+        for row in range(transmitter.symbols):
+            position, precision = locate(buffers, group, row, count, spacing)
+            level = load(sent[group], row)
+            wrong += _bit_errors(real(position), real(level), count)
+            wrong += _bit_errors(imag(position), imag(level), count)
+            distance = multiply_add(distance, power(position - level), precision)
+        is_data = real(load(transmitter.block_roles[group], 0))
+        errors += lane_sum(wrong * is_data)
+        misfit += lane_sum(distance * is_data)
+        symbols += lane_sum(is_data) * transmitter.symbols
+    return errors, max(misfit / symbols, _TINY), symbols
 
 
 @stage
@@ -65,37 +107,16 @@ def demap(
     A short frame's log-likelihood ratio L can be negative, and raising it to 0 would add to the
     mean. So a frame in doubt gives up one nat first: as E exp(-L) = 1, E max(L - 1, 0) <= E L.
     """
-    count, spacing = constellation(bits)
-    centre = pair((count - 1) / 2, (count - 1) / 2)
-    errors = misfit = symbols = 0.0
-    for group in range(len(sent)):
-        wrong = distance = real(0.0)
-        for row in range(transmitter.symbols):
-            quality, level = load_quality(buffers.quality[group], row), load(sent[group], row)
-            bias = maximum(quality.bias, _TINY)
-            estimate = load(buffers.estimates[group], row)
-            position = multiply_add(centre, estimate, (1 / spacing) / bias)
-            precision = bias / maximum(quality.loss, _TINY)
-            wrong += _bit_errors(real(position), real(level), count)
-            wrong += _bit_errors(imag(position), imag(level), count)
-            distance = multiply_add(distance, power(position - level), precision)
-            store(buffers.positions[group], row, position)
-            store(buffers.precision[group], row, precision)
-        is_data = real(load(transmitter.block_roles[group], 0))
-        errors += lane_sum(wrong * is_data)
-        misfit += lane_sum(distance * is_data)
-        symbols += lane_sum(is_data) * transmitter.symbols
-
-    scale = math.log2(math.e) / max(misfit / symbols, _TINY)
-    doubt = 0.0
+    errors, misfit, symbols = compare(transmitter, bits, sent, buffers)
+    count, scale, doubt = constellation(bits)[0], math.log2(math.e) / misfit, 0.0
     for group in range(len(sent)):
         lost = real(0.0)
         for row in range(transmitter.symbols):
             position, level = load(buffers.positions[group], row), load(sent[group], row)
             sharpness = real(load(buffers.precision[group], row)) * scale
-            total_i, miss_i = _likelihoods(real(position), real(level), count, sharpness)
-            total_q, miss_q = _likelihoods(imag(position), imag(level), count, sharpness)
-            lost += log2(total_i * total_q) + (miss_i + miss_q)
+            total_i, sent_i = _likelihoods(real(position), real(level), count, sharpness)
+            total_q, sent_q = _likelihoods(imag(position), imag(level), count, sharpness)
+            lost += log2(total_i * total_q) - (sent_i + sent_q)
         doubt += lane_sum(lost * real(load(transmitter.block_roles[group], 0)))
     doubt += min(doubt, math.log2(math.e))
     frame["ber"] = errors / (symbols * bits)

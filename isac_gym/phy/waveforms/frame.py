@@ -37,7 +37,7 @@ class Frame:
     #: data it is sent in every block; otherwise it takes `grid.pilots` whole blocks.
     pilot: Matrix | None = None
     #: The densest constellation that the waveform can carry: 2, 4 or 6.
-    max_bits_per_symbol: int = 6
+    max_bits_per_symbol: int = 8
 
 
 class Waveform(Protocol):
