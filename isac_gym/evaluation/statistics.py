@@ -53,11 +53,12 @@ def percentile_ends(resampled: ArrayLike) -> Floats:
     return np.quantile(np.asarray(resampled), [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
 
 
-def bootstrap_interval(values: ArrayLike) -> Interval:
+def bootstrap_interval(values: ArrayLike, per: Floats | None = None) -> Interval:
     """The percentile bootstrap of the mean of (episodes,) or (seeds, episodes) values.
 
     Seeds and episodes are resampled independently, and every seed meets the same resampled
-    episodes. For a paired comparison, pass the difference of two policies' values.
+    episodes. For a paired comparison, pass the difference of two policies' values. With `per`, a
+    value for each episode, the statistic is the mean of `values` over the mean of `per`.
     """
     table = np.atleast_2d(np.asarray(values, dtype=np.float64))
     seeds, episodes = table.shape
@@ -73,7 +74,12 @@ def bootstrap_interval(values: ArrayLike) -> Interval:
         over_seeds = rng.multinomial(seeds, np.full(seeds, 1 / seeds), _BATCH) @ spread / seeds
         drawn = rng.integers(episodes, size=over_seeds.shape)
         means.append(np.take_along_axis(over_seeds, drawn, axis=1).mean(axis=1))
-    low, high = percentile_ends(means)
+        if per is not None:
+            divisors = per[drawn].mean(axis=1)
+            means[-1] = means[-1][divisors > 0] / divisors[divisors > 0]
+    low, high = percentile_ends(np.concatenate(means))
+    if per is not None:
+        return Interval(float(table.mean() / per.mean()), float(low), float(high))
     if table.min() >= 0 and table.max() <= 1:  # Shares, which the widening may overstep.
         low, high = max(low, 0.0), min(high, 1.0)
     return Interval(float(table.mean()), float(low), float(high))

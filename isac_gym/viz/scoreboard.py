@@ -1,5 +1,6 @@
 """Agents against tasks, from a table with a row for each pair that has a score."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import pandas as pd
@@ -8,7 +9,7 @@ from matplotlib.figure import Figure
 from isac_gym.viz.leaderboard import draw_ranking
 from isac_gym.viz.style import FAMILY_COLOURS, agent_label, family_legend, new_figure
 
-_LOWEST, _HIGHEST = -0.3, 1.08
+_LOWEST, _HIGHEST = -0.5, 1.08
 _COLUMNS = 4
 
 
@@ -16,8 +17,8 @@ def scoreboard(scores: pd.DataFrame, tasks: Sequence[str], marked: pd.DataFrame)
     """A panel for each task. `marked` has the `task`, `agent` and `mark` of pairs with no score."""
     families = dict(zip(scores.agent, scores.family, strict=True))
     order = list(FAMILY_COLOURS)
-    named = dict.fromkeys([*scores.agent, *marked.agent])
-    agents = sorted(named, key=lambda agent: (order.index(families.get(agent, "custom")), agent))
+    entered = Counter([*scores.agent, *marked.agent])
+    agents = sorted(entered, key=lambda a: (order.index(families.get(a, "custom")), -entered[a], a))
     rows = -(-len(tasks) // _COLUMNS)
     columns = -(-len(tasks) // rows)
     figure = new_figure(2 + 1.9 * columns, rows * (0.19 * len(agents) + 0.7) + 0.8)

@@ -93,4 +93,4 @@ def family_legend(figure: FigureBase, families: Iterable[str], columns: int = 3)
 
 def agent_label(name: str) -> str:
     """The name to draw, shortened so that it leaves room for the plot."""
-    return plain(name if len(name) <= 30 else f"{name[:12]}...{name[-15:]}")
+    return plain(name if len(name) <= 32 else f"{name[:12]}...{name[-15:]}")

@@ -62,8 +62,9 @@ def reference_verdict(standing: Standing) -> str:
         relation, meaning = "beats", "so the difficulty is real"
     elif lead.high < 0:
         relation = "loses to"
-    second = "itself on the task" if reference.ahead == reference.behind else reference.behind
-    return f"Reference: {first} {relation} {second}, at {with_interval(lead, '+z.3f')}, {meaning}."
+    second = "its own score here" if reference.ahead == reference.behind else reference.behind
+    difference = f"The difference in score is {with_interval(lead, '+z.3f')}"
+    return f"Reference: {first} {relation} {second}. {difference}, {meaning}."
 
 
 def _leading_families(standing: Standing) -> set[str]:

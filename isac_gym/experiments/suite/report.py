@@ -38,13 +38,12 @@ def measures(standings: Sequence[Standing]) -> pd.DataFrame:
     return table.reindex(columns=list(dict.fromkeys([*COLUMNS, *table])))
 
 
-def overview(standings: Sequence[Standing], intervals: bool = True) -> pd.DataFrame:
+def overview(standings: Sequence[Standing]) -> pd.DataFrame:
     """Agents against tasks, as text. A star marks a task's leader and those that tie with it."""
     columns = {}
     for standing in standings:
         cells = {
-            agent: (with_interval(score) if intervals else f"{score.mean:z.2f}")
-            + "*" * (agent in standing.leaders)
+            agent: f"{score.mean:z.2f}" + "*" * (agent in standing.leaders)
             for agent, score in standing.scores.items()
             if _is_shown(standing, agent)
         }
@@ -58,7 +57,7 @@ def overview(standings: Sequence[Standing], intervals: bool = True) -> pd.DataFr
 def exported(standings: Sequence[Standing]) -> dict[str, pd.DataFrame]:
     """Every table, by its caption."""
     tasks = {f"Task {each.task.name}": _task_table(each) for each in standings if each.scores}
-    return {"Scores": overview(standings, intervals=False), **tasks}
+    return {"Scores": overview(standings), **tasks}
 
 
 def sections(
@@ -102,7 +101,7 @@ def sections(
 
 
 def terminal(standings: Sequence[Standing]) -> str:
-    table = overview(standings, intervals=False).set_index("Agent").rename_axis(None)
+    table = overview(standings).set_index("Agent").rename_axis(None)
     return "\n".join(
         [
             table.to_string(),

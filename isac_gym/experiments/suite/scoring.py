@@ -55,6 +55,10 @@ class Standing:
         if self.entries[ORACLE].measure.mean() - baseline.measure.mean() < 1e-12:
             return {}
         scores = {name: self.lead(entry, baseline) for name, entry in self.entries.items()}
+        # The allowance for few seeds may carry an interval past the oracle.
+        scores = {
+            n: s._replace(high=min(s.high, 1.0)) if s.mean <= 1 else s for n, s in scores.items()
+        }
         return dict(sorted(scores.items(), key=lambda item: (-item[1].mean, item[0])))
 
     @cached_property
@@ -72,11 +76,8 @@ class Standing:
     def lead(self, ahead: Entry, behind: Entry) -> Interval:
         """The difference in score, paired by seed and episode."""
         gap = self.entries[ORACLE].measure - self.entries[self.baseline].measure
-        difference = ahead.measure - behind.measure
-        ratio = difference.mean() / gap.mean()
-        # The gap is measured too. These values' mean varies as the ratio does, to first order.
-        linear = ratio + (difference - ratio * gap) / gap.mean()
-        return Interval(*(round(end, 12) + 0.0 for end in bootstrap_interval(linear)))
+        ends = bootstrap_interval(ahead.measure - behind.measure, per=gap.mean(axis=0))
+        return Interval(*(round(end, 12) + 0.0 for end in ends))
 
 
 def entries_of(task: Task, runs: Sequence[Run], episodes: EpisodeSet) -> dict[str, Entry]:
