@@ -14,6 +14,7 @@ def episodes():
     return EpisodeSet(episode_dataset(100, 0, Config(num_users=3, episode_steps=5), workers=1))
 
 
+@pytest.mark.filterwarnings("ignore:.*outside its trained range")
 @pytest.mark.parametrize("agent_class", [LinUCB, ScoreSelectorAgent])
 def test_one_trained_agent_serves_each_preference(episodes, agent_class):
     agent = agent_class(PreferenceReward(episodes.env(), (2, 1, 1))).learn(500)

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 import isac_gym
 from isac_gym import Reference, Task
 from isac_gym.cli import app
-from isac_gym.experiments.suite.catalogue import TASKS
+from isac_gym.experiments.suite.catalogue import TASKS, find_task
 
 AGENTS = Path(__file__).with_name("suite_agents.py")
 SIZES = ("--steps", 40, "--seeds", 2, "--episodes", 6, "--workers", 1)
@@ -19,6 +19,7 @@ plan = { constraints = ["outage<=0.2"] }
 change.ranges.bandwidth_hz = [5e6, 6e6]
 reference = { ahead = "oracle", behind = "linucb" }
 """
+COSTLY = 'when = "changes cost"\nplan = { switch_cost = 0.2, base_agents = ["linucb"] }'
 
 
 def run(*words):
@@ -30,7 +31,7 @@ def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("suite")
     (folder / "narrow.toml").write_text(MINE)
     (folder / "cell.toml").write_text("num_users = 3\nepisode_steps = 5\n")
-    (folder / "costly.toml").write_text('when = "changes cost"\nplan.switch_cost = 0.2\n')
+    (folder / "costly.toml").write_text(COSTLY)
     (folder / "two.toml").write_text('when = "weights vary"\npreferences = [[1,0,0], [0,1,0]]\n')
     tasks = ["shift", *sorted({*folder.glob("*.toml")} - {folder / "cell.toml"})]
     out = folder / "out"
@@ -131,6 +132,15 @@ def test_a_wrong_task_is_refused_before_any_work(tmp_path, text, cause):
     assert result.exit_code == 1
     assert cause in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_the_manuals_task_is_valid(tmp_path):
+    page = (Path(__file__).parents[3] / "docs" / "suite.md").read_text()
+    (tmp_path / "narrow.toml").write_text(re.search("```toml(.*?)```", page, re.DOTALL)[1])
+    task = find_task(tmp_path / "narrow.toml")
+    plan = task.planned(isac_gym.Plan(agents="dqn"))
+    assert (task.name, plan.steps, plan.config.num_users) == ("narrow", 2000, 10)
+    assert task.tested(plan).ranges.bandwidth_hz == (2e6, 5e6)
 
 
 def test_a_reference_may_not_move_the_scored_episodes(tmp_path):
