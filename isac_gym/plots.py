@@ -1,8 +1,8 @@
 """Radio plots, one call each. Each returns a matplotlib `Figure`; save it with `savefig`.
 
 A waveform is a name, a variant such as "ofdm(cp=32)", or a waveform object. `config` is a
-`Config`, a mapping or a TOML path. It supplies the waveforms, `grid`, `channel`, `csi` and
-`equalizer` that a call leaves out.
+`Config`, a mapping or a TOML path. It supplies the waveforms, the channel and the
+link's settings that a call leaves out.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ from scipy.signal import welch
 
 from isac_gym.bench.error_rates import LINK_DEFAULTS
 from isac_gym.bench.fading import as_channel
-from isac_gym.bench.link import Link, measure_ber
+from isac_gym.bench.link import Link, fit_band, link_settings, measure_ber
 from isac_gym.bench.radar import block_powers, cell_dwell, form_beams
 from isac_gym.bench.signal import ambiguity_db, transmitted
 from isac_gym.cell import Cell
@@ -60,12 +60,15 @@ def constellation(
     config: ConfigLike = None,
     frames: int = 4,
     seed: int = 0,
-    **fading: Any,
+    **options: Any,
 ) -> Figure:
     """The equalised symbols of a few frames. The arguments are those of `measure_ber`."""
     config = _settings(config, LINK_DEFAULTS, csi=csi, equalizer=equalizer, grid=grid)
-    link = Link(waveform, modulation, **_receiver(config))
-    medium, generator = as_channel(channel or config.channel, **fading), _generator(seed)
+    settings = {name: options.pop(name) for name in vars(config).keys() & options.keys()}
+    config, bandwidth_hz = fit_band(config, channel, options.pop("bandwidth_hz", None), **settings)
+    link = Link(waveform, modulation, **_uncoded(config))
+    medium = as_channel(channel or config.channel, bandwidth_hz=bandwidth_hz, **options)
+    generator = _generator(seed)
     snr_db = check_number("snr_db", snr_db, *LIMITS["snr_db"])
     received: list[Any] = []
     sent: list[Any] = []
@@ -224,7 +227,7 @@ def ber(
     """BER against SNR. `options` go to `measure_ber`. Points with no errors are left out."""
     lines, snrs_db = {}, np.atleast_1d(snr_db)
     config = _settings(config, LINK_DEFAULTS, waveforms=waveforms, grid=grid)
-    channel, options = channel or config.channel, _receiver(config) | options
+    channel, options = channel or config.channel, _uncoded(config) | options
     for name, waveform in _named(config).items():
         rates = np.array(
             [measure_ber(waveform, modulation, s, channel, **options) for s in snrs_db]
@@ -262,8 +265,9 @@ def _settings(config: ConfigLike, default: Config | None = None, **arguments: An
     return resolve_config(default if config is None else config, **given)
 
 
-def _receiver(config: Config) -> dict[str, Any]:
-    return {"csi": config.csi, "equalizer": config.equalizer, "grid": config.grid}
+def _uncoded(config: Config) -> dict[str, Any]:
+    """Its settings for a link with no code."""
+    return link_settings(config.replace(coding="none", channel=Config.channel))
 
 
 def _named(config: Config) -> dict[str, Any]:

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import betaincinv, stdtrit
 
 from isac_gym.bench.fading import Channel, OwnPaths, as_channel
-from isac_gym.bench.link import MAX_FRAMES, Link, Measurement
+from isac_gym.bench.link import MAX_FRAMES, Link, Measurement, fit_band, link_settings
 from isac_gym.cell import Cell
 from isac_gym.checks import check_count, check_number, check_seed
 from isac_gym.config import Config
-from isac_gym.config.serial import ConfigLike, differences, resolve_config
+from isac_gym.config.serial import ConfigLike
 from isac_gym.jobs.progress import progress_bar
 from isac_gym.scenario import LIMITS, SPEED_OF_LIGHT_MPS
 
@@ -113,15 +113,13 @@ def plan_points(
     **settings: Any,
 ) -> Iterator[Point]:
     """The points that `measure_link` measures for these arguments."""
-    given = {name: value for name, value in settings.items() if value is not None}
-    config = resolve_config(
-        LINK_DEFAULTS if config is None else config,
-        **({} if mcs is None else {"coding": "ldpc"}) | given,
-    )
+    given = {"coding": "ldpc"} if mcs is not None else {}
+    given |= {name: value for name, value in settings.items() if value is not None}
+    config = LINK_DEFAULTS if config is None else config
+    config, bandwidth_hz = fit_band(config, channel, bandwidth_hz, **given)
     if modulation is not None and (mcs is not None or config.coding != "none"):
         raise ValueError("an MCS has its own modulation; give modulation only for an uncoded link")
-    changed = differences(config.replace(waveforms=Config.waveforms, objective=None), Config())
-    link = Link(waveform, modulation or "qpsk", mcs=mcs, **changed | {"csi": config.csi})
+    link = Link(waveform, modulation or "qpsk", mcs=mcs, **link_settings(config))
 
     snrs_db, dopplers_hz = _listed("snr_db", snr_db), [max_doppler_hz]
     if speed_mps is not None:

@@ -10,6 +10,7 @@ from isac_gym.bench.fading import Channel, OwnPaths, as_channel
 from isac_gym.cell import Cell
 from isac_gym.checks import check_choice, check_count, check_number, check_seed
 from isac_gym.config import Config, Grid
+from isac_gym.config.serial import ConfigLike, differences, resolve_config
 from isac_gym.phy.coding.adaptation import Coder, build_coder
 from isac_gym.phy.coding.plan import MIN_PAYLOAD
 from isac_gym.phy.coding.tables import MCS_TABLES
@@ -40,6 +41,35 @@ class Measurement(NamedTuple):
     #: 1 unless every bit arrived, and then the bit/s/Hz that did.
     lost: NDArray[np.float64]
     goodput_bps_per_hz: NDArray[np.float64]
+
+
+def link_settings(config: Config) -> dict[str, Any]:
+    """A config as the keyword arguments of `Link`."""
+    shared = config.replace(waveforms=Config.waveforms, objective=None)
+    return differences(shared, Config()) | {"csi": config.csi}
+
+
+def fit_band(
+    config: ConfigLike, channel: Any, bandwidth_hz: float | None, **settings: Any
+) -> tuple[Config, float | None]:
+    """The config with these settings, and the `bandwidth_hz` to give the link's channel.
+
+    A fixed spacing must suit that bandwidth, which is by default the grid's own.
+    """
+    spacing_hz = settings.pop("subcarrier_spacing_hz", None)
+    config = resolve_config(config, **settings)
+    spacing_hz = config.subcarrier_spacing_hz if spacing_hz is None else spacing_hz
+    if spacing_hz is None:
+        return config, bandwidth_hz
+    if isinstance(channel, Cell):
+        band_hz: float = channel.scenario.bandwidth_hz
+    elif bandwidth_hz is None:
+        spacing_hz = check_number("subcarrier_spacing_hz", spacing_hz, 1, np.inf, "Hz")
+        band_hz = bandwidth_hz = spacing_hz * config.grid.samples
+    else:
+        band_hz = bandwidth_hz
+    band = {"bandwidth_hz": (band_hz, band_hz)}
+    return config.replace(subcarrier_spacing_hz=spacing_hz, ranges=band), bandwidth_hz
 
 
 def prepare(waveform: Any, modulation: str, **settings: Any) -> tuple[Transceiver, int]:
@@ -127,9 +157,8 @@ class Link:
 
     def sent(self, key: int) -> LinkSignals:
         """The frame of this key, received with no channel and no noise."""
-        flat = Channel("AWGN")
-        paths = flat.draw(np.random.default_rng(0), 1)[0]
-        return self.capture(paths, NOISELESS_DB, flat.bandwidth_hz, key)
+        paths = Channel("AWGN").draw(np.random.default_rng(0), 1)[0]
+        return self.capture(paths, NOISELESS_DB, self.config.ranges.bandwidth_hz[1], key)
 
     def measure(
         self,
@@ -169,6 +198,7 @@ def measure_ber(
     grid: Grid | Mapping[str, int] | None = None,
     frames: int = 2000,
     seed: int = 0,
+    **settings: Any,
 ) -> float:
     """The uncoded bit error rate of one link, counted by the kernels that the environment uses.
 
@@ -186,8 +216,15 @@ def measure_ber(
     `csi` is "perfect" or "pilots", and `equalizer` is "one-tap" or "lmmse". With "pilots", the
     pilot pattern follows the channel and the SNR unless the waveform names one. With one seed, all
     waveforms and SNRs meet the same channels.
+
+    `settings` are further fields of `Config`. With `subcarrier_spacing_hz`, the bandwidth sets the
+    number of subcarriers, and by default it is the grid's own.
     """
-    link = Link(waveform, modulation, csi, equalizer=equalizer, grid={} if grid is None else grid)
+    settings |= {"csi": csi, "equalizer": equalizer, "grid": {} if grid is None else grid}
+    if "coding" in settings:
+        raise ValueError("measure_ber is for uncoded links; measure_link takes coding")
+    config, bandwidth_hz = fit_band(None, channel, bandwidth_hz, **settings)
+    link = Link(waveform, modulation, **link_settings(config))
     fading = as_channel(
         channel,
         delay_spread_s=delay_spread_s,

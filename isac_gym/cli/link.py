@@ -1,7 +1,7 @@
 """`isac-gym link`."""
 
+import re
 import tomllib
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -53,7 +53,9 @@ def link(
     delay_spread_s: Annotated[
         float | None, typer.Option(help="Of a TDL profile. Default: 100e-9.")
     ] = None,
-    bandwidth_hz: Annotated[float, typer.Option(help="The sample rate.")] = 3.84e6,
+    bandwidth_hz: Annotated[
+        float | None, typer.Option(help="Default: 3.84e6, or at a fixed spacing the grid's own.")
+    ] = None,
     frames: Annotated[int, typer.Option(metavar="N", help="The most for one point.")] = 2000,
     errors: Annotated[
         int, typer.Option(metavar="N", help="Stop a point once so many are lost.")
@@ -73,6 +75,8 @@ def link(
 ) -> None:
     """Measure BLER, BER and goodput against SNR or speed, and write them as CSV and PDF."""
     from isac_gym.bench.error_rates import LINK_DEFAULTS, MAX_POINTS
+    from isac_gym.bench.fading import Channel
+    from isac_gym.bench.link import fit_band
     from isac_gym.experiments.link_curves import FIGURE, TABLE, LinkCurves
     from isac_gym.jobs.provenance import run_record
     from isac_gym.tables.paths import read_paths
@@ -80,9 +84,9 @@ def link(
 
     base = config_from_dict({"waveforms": LINK_DEFAULTS.waveforms})
     base = load_config(config, preset, base) if config else config_from_dict({}, preset, base)
-    for typed in settings or ():
-        base = base.replace(**_setting(typed))
-    resolved = base.replace(waveforms=waveforms or base.waveforms)
+    changes = _settings(settings or []) | ({"waveforms": waveforms} if waveforms else {})
+    resolved, band_hz = fit_band(base, None, bandwidth_hz, **changes)
+    band_hz = Channel.bandwidth_hz if band_hz is None else band_hz
     if paths and (channel or delay_spread_s is not None):
         raise ValueError("--paths replaces --channel and --delay-spread-s; give one or the other")
     schemes: list[int | None] = [None]
@@ -94,13 +98,13 @@ def link(
         resolved,
         schemes,
         _numbers("--snr-db", snr_db, MAX_POINTS).tolist(),
-        read_paths(paths, bandwidth_hz) if paths else channel,
+        read_paths(paths, band_hz) if paths else channel,
         uncoded=uncoded,
         speed_mps=None
         if speed_kmh is None
         else (_numbers("--speed-kmh", speed_kmh, MAX_POINTS) / KMH_PER_MPS).tolist(),
         delay_spread_s=delay_spread_s,
-        bandwidth_hz=None if paths else bandwidth_hz,
+        bandwidth_hz=None if paths else band_hz,
         frames=frames,
         errors=errors,
         seed=seed,
@@ -133,10 +137,17 @@ def _numbers(option: str, text: str, most: int) -> np.ndarray:
     return np.round(first + step * np.arange(count), 9)
 
 
-def _setting(typed: str) -> dict[str, Any]:
-    """KEY=VALUE as in a config file, where a word needs no quotation marks."""
-    key, equals, value = typed.partition("=")
-    for line in (typed, f"{key}='{value.strip()}'") if equals else ():
-        with suppress(tomllib.TOMLDecodeError):
-            return tomllib.loads(line)
-    raise ValueError(f"--set takes KEY=VALUE, as in equalizer=lmmse or grid.cp=32; got {typed!r}")
+def _settings(typed: list[str]) -> dict[str, Any]:
+    """Each is KEY=VALUE as in a config file, where a word needs no quotation marks."""
+    lines = []
+    for line in typed:
+        key, _, value = line.partition("=")
+        is_word = re.fullmatch(r"(?!true$|false$)[A-Za-z][\w-]*", value.strip())
+        lines.append(f"{key}='{value.strip()}'" if is_word else line)
+    try:
+        return tomllib.loads("\n".join(lines))
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(
+            f"--set takes KEY=VALUE, as in equalizer=lmmse or grid.cp=32; "
+            f"got {' '.join(typed)!r}: {error}"
+        ) from None

@@ -109,4 +109,7 @@ def _title(point: Point, jobs: list[dict[str, Any]]) -> str:
     if None not in speeds:
         parts.append(f"{config.carrier_hz / 1e9:g} GHz")
     parts.append(f"{point.channel.bandwidth_hz / 1e6:g} MHz")
-    return ", ".join([*parts, f"csi={config.csi}", f"equalizer={config.equalizer}"])
+    if config.subcarrier_spacing_hz:
+        parts.append(f"{config.subcarrier_spacing_hz / 1e3:g} kHz spacing")
+    shown = (name for name in ("csi", "equalizer", "amplifier") if hasattr(config, name))
+    return ", ".join([*parts, *(f"{name}={getattr(config, name)}" for name in shown)])

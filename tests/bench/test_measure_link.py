@@ -53,6 +53,14 @@ def test_speed_sets_the_doppler_at_the_carrier():
     assert same.ber == curve.ber[1]
 
 
+def test_a_fixed_spacing_sets_the_band_or_must_fit_it():
+    options = {"mcs": 16, "snr_db": 8, "max_doppler_hz": 9e3, "frames": 8}
+    fixed = measure_link("ofdm", subcarrier_spacing_hz=480e3, **options)
+    assert 0 < fixed.ber == measure_link("ofdm", bandwidth_hz=128 * 480e3, **options).ber
+    with pytest.raises(ValueError, match="subcarrier_spacing_hz=480000 is too wide"):
+        measure_ber("ofdm", subcarrier_spacing_hz=480e3, bandwidth_hz=5e6)
+
+
 def test_link_adaptation_follows_the_snr_within_a_few_db_of_capacity():
     snrs_db = np.array([0, 8, 16])
     link = measure_link("ofdm(pilots=2)", snr_db=snrs_db, channel="awgn", coding="ldpc", frames=40)

@@ -12,8 +12,9 @@ from isac_gym.scene import TARGET
 from isac_gym.simulation.probe import radar_maps
 from isac_gym.viz.curves import Curve, Panel
 
-_MODULATIONS = list(BITS_PER_SYMBOL)
-_POWERS = [point_powers(bits) for bits in BITS_PER_SYMBOL.values()]
+#: The formulas are for plain division, and 256-QAM's weakest points lie below the receiver's floor.
+_MODULATIONS = ["qpsk", "16qam", "64qam"]
+_POWERS = [point_powers(BITS_PER_SYMBOL[name]) for name in _MODULATIONS]
 #: Division weighs each bin's noise by the inverse of its symbol's power.
 _NOISE_GAINS = np.array([np.mean(1 / powers) for powers in _POWERS])
 _CELLS = GRID.samples * GRID.blocks
