@@ -23,6 +23,10 @@ while not truncated:
     rewards.append(reward)
     frames.append(Image.fromarray(env.render()))
 
+# With one small palette, the GIF stores only the pixels that change.
+palette = frames[len(frames) // 2].quantize(32, method=Image.Quantize.FASTOCTREE)
+frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
+
 with TemporaryDirectory() as scratch:
     path = Path(sys.argv[1] if sys.argv[1:] else f"{scratch}/episode.gif")
     with path.open("xb") as file:
