@@ -49,20 +49,22 @@ def test_python_blocks_run_in_order(page, tmp_path):
 
 
 def test_the_tutorial_ranks_its_agent_and_draws_its_pictures(tmp_path):
-    """With REDRAW=1 in the environment, this also replaces the page's pictures."""
+    """With REDRAW=1 in the environment, it runs at full size and replaces the pictures."""
     text = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
     blocks = python_blocks(text)
     (agent,) = (block for block in blocks if block.startswith("# my_agent.py"))
     (tmp_path / "my_agent.py").write_text(agent, encoding="utf-8")
     run_blocks(tmp_path, [block for block in blocks if block != agent])
     (command,) = re.findall(r"^isac-gym (.*)", text, re.MULTILINE)
-    run(tmp_path, "-m", "isac_gym", *shlex.split(command))
+    redraw = os.environ.get("REDRAW")
+    smaller = [] if redraw else ["--seeds", "1", "--episodes", "4", "--workers", "1"]
+    run(tmp_path, "-m", "isac_gym", *shlex.split(command), *smaller)
 
     summary = pd.read_csv(tmp_path / "first/summary.csv")
     (regret,) = summary.regret[summary.family == "custom"]
     assert regret < summary.regret[summary.family == "fixed"].median()
     drawn = {path.name: path for path in [*tmp_path.glob("*.png"), *tmp_path.glob("first/*.png")]}
     assert set(drawn) == set(re.findall(r"figures/tutorial/([\w.]+)", text))
-    if os.environ.get("REDRAW"):
+    if redraw:
         for path in drawn.values():
             shutil.copy(path, ROOT / "docs/figures/tutorial")

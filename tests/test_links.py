@@ -49,5 +49,7 @@ def test_source_paths_exist(page):
 
 
 def test_every_page_and_picture_is_linked():
-    linked = {(page.parent / to.partition("#")[0]).resolve() for page in PAGES for to in links(page)}
+    linked = {
+        (page.parent / to.partition("#")[0]).resolve() for page in PAGES for to in links(page)
+    }
     assert {path.resolve() for path in ROOT.glob("docs/**/*.*")} - linked == set()

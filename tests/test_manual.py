@@ -17,7 +17,8 @@ COMMANDS = typer.main.get_command(app).commands
 def test_every_option_is_documented(name):
     sections = dict(s.split("\n", 1) for s in (DOCS / "cli.md").read_text().split("\n## "))
     documented = re.findall(r"--[a-z-]+", sections["Shared options"] + sections[f"`{name}`"])
-    options = {o for each in COMMANDS[name].params for o in each.opts if o.startswith("--")}
+    shown = [each for each in COMMANDS[name].params if not each.hidden]
+    options = {o for each in shown for o in each.opts if o.startswith("--")}
     assert options - set(documented) == set()
 
 
