@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 ENTRY_POINT_GROUP = "isac_gym.agents"
-FAMILIES = ("fixed", "rule", "oracle", "supervised", "bandit", "rl", "custom")
+FAMILIES = ("fixed", "rule", "oracle", "supervised", "bandit", "one-step", "rl", "custom")
 
 
 class Agent(Protocol):
     """The shape of a Stable-Baselines3 model, built as `Agent(env, seed=...)`.
 
     An agent may also have a class attribute `family` (one of `FAMILIES`; "custom" otherwise),
-    a method `save(directory)` and a class method `load(directory, env)`.
+    a method `save(directory)` and a class method `load(directory, env)`. On the control env, the
+    class attribute `action_form` picks its action space, which is "flat" otherwise.
     """
 
     def learn(self, total_timesteps: int) -> Any:

@@ -28,6 +28,8 @@ _RIDGE = 1e-3
 class ScenarioPolicy(ABC):
     """An agent whose choice depends on z alone."""
 
+    action_form = "waveform"
+
     @abstractmethod
     def choose(self, scenarios: Floats) -> NDArray[np.intp]:
         """(n, 8) -> (n,)."""

@@ -1,6 +1,7 @@
 """The options that `compare` and `train` share."""
 
 import shlex
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,23 +9,28 @@ import typer
 from isac_gym.checks import check_choice
 from isac_gym.cli.options import was_typed
 from isac_gym.cli.shell import TYPED_WORDS
+from isac_gym.config import Config
+from isac_gym.config.serial import any_env_config, control_config
 from isac_gym.envs.switching import DEFAULT_SWITCH_COST
 
-BASE_ENV, SWITCHING_ENV = "ISACWaveform-v0", "ISACWaveformSwitching-v0"
+ENVS = "ISACWaveform-v0", "ISACWaveformSwitching-v0", "ISACControl-v0"
+BASE_ENV, SWITCHING_ENV, CONTROL_ENV = ENVS
 AGENT_FORMS = (
     "an entry point, module:Class or file.py:Class, with any options, as in 'linucb(alpha=0.1)'"
 )
 
 EnvId = Annotated[
     str | None,
-    typer.Option("--env", metavar="ID", help=f"{BASE_ENV} (the default) or {SWITCHING_ENV}."),
+    typer.Option(
+        "--env", metavar="ID", help=f"{BASE_ENV} (the default), {SWITCHING_ENV} or {CONTROL_ENV}."
+    ),
 ]
 SwitchCost = Annotated[
     float | None,
     typer.Option(
         metavar="SHARE",
-        help=f"The share of an interval lost to a change of waveform, on {SWITCHING_ENV}. "
-        f"Default: {DEFAULT_SWITCH_COST}.",
+        help=f"The share of an interval lost to a change of waveform, on {SWITCHING_ENV} or "
+        f"{CONTROL_ENV}. Default: {DEFAULT_SWITCH_COST}.",
     ),
 ]
 Constraints = Annotated[
@@ -62,12 +68,20 @@ def refuse_code_from_a_file(ctx: typer.Context, **agents: list[str] | None) -> N
         )
 
 
-def switch_cost_of(env: str | None, switch_cost: float | None) -> float | None:
-    """The cost, or None on the base env. A cost alone selects the switching env."""
-    if env is None:
-        return switch_cost
-    if check_choice("--env", env, (BASE_ENV, SWITCHING_ENV)) == SWITCHING_ENV:
-        return DEFAULT_SWITCH_COST if switch_cost is None else switch_cost
-    if switch_cost is not None:
+def problem_of(
+    env: str | None, switch_cost: float | None, config: Path | None, preset: str | None
+) -> tuple[Config, float | None]:
+    """The config, and the cost or None on the base env.
+
+    Without `--env`, control settings select the control env, and a cost alone the switching env.
+    """
+    env = env if env is None else check_choice("--env", env, ENVS)
+    settings = (control_config if env == CONTROL_ENV else any_env_config)(config, preset)
+    if settings.control is not None:
+        if env not in (None, CONTROL_ENV):
+            raise ValueError(f"{config} has a [control] table, so it needs --env {CONTROL_ENV}")
+        env = CONTROL_ENV
+    if env == BASE_ENV and switch_cost is not None:
         raise ValueError(f"--switch-cost needs --env {SWITCHING_ENV}")
-    return None
+    is_charged = env in (SWITCHING_ENV, CONTROL_ENV)
+    return settings, DEFAULT_SWITCH_COST if is_charged and switch_cost is None else switch_cost

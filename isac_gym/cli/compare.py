@@ -11,12 +11,11 @@ from isac_gym.cli.agent_options import (
     Constraints,
     EnvId,
     SwitchCost,
+    problem_of,
     refuse_code_from_a_file,
-    switch_cost_of,
 )
 from isac_gym.cli.options import ConfigFile, Overwrite, Preset, Scheduler, Seed, Workers, was_typed
 from isac_gym.cli.select import Constants
-from isac_gym.config.serial import resolve_config
 
 _LISTS = ("--agents", "--base-agents", "--tasks", "--waveforms")
 
@@ -52,15 +51,20 @@ def compare(
     ctx: typer.Context,
     agents: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME...", help=f"Each is {AGENT_FORMS}. Default: all that ship."),
+        typer.Option(metavar="NAME...", help=f"Each is {AGENT_FORMS}. Default: the shipped ones."),
     ] = None,
     steps: Annotated[
-        int | None, size_option("Simulator calls for each agent and seed. Default: 20000.")
+        int | None, size_option("Simulator calls for each run. Default: 20000 (control: 50000).")
     ] = None,
-    seeds: Annotated[int | None, size_option("Training seeds. Default: 5.")] = None,
-    episodes: Annotated[int | None, size_option("Held-out episodes. Default: 50.")] = None,
+    seeds: Annotated[int | None, size_option("Training seeds. Default: 5 (control: 3).")] = None,
+    episodes: Annotated[
+        int | None, size_option("Held-out episodes. Default: 50 (control: 30).")
+    ] = None,
+    training_episodes: Annotated[
+        int | None, size_option("Recorded for training on the control env. Default: 50.")
+    ] = None,
     full: Annotated[
-        bool, typer.Option("--full", help="Default to the sizes of the leaderboard in the docs.")
+        bool, typer.Option("--full", help="Default to the agents and sizes of the docs' results.")
     ] = False,
     curves: Annotated[bool, typer.Option(help="Train with smaller budgets too.")] = True,
     time_limit: TimeLimit = None,
@@ -90,22 +94,22 @@ def compare(
     scheduler: Scheduler = None,
 ) -> None:
     """Train agents on the same episodes, score them on held-out ones, and write a report."""
-    from isac_gym.experiments.comparison import main, tables
-    from isac_gym.experiments.comparison.plan import FULL, Plan
+    from isac_gym.experiments.comparison import main
+    from isac_gym.experiments.comparison.plan import Plan, full_settings
 
     if wrappers:  # From the run.toml of a `Plan`.
         raise ValueError("wrappers are code, given from Python; only this run's script repeats it")
     refuse_code_from_a_file(ctx, agents=agents, base_agents=base_agents)
-    given = {"steps": steps, "seeds": seeds, "episodes": episodes}
-    sizes: dict[str, Any] = {name: size for name, size in given.items() if size is not None}
+    settings, cost = problem_of(env, switch_cost, config, preset)
+    sizes: dict[str, Any] = {"agents": agents or (), "steps": steps, "seeds": seeds}
+    sizes |= {"episodes": episodes, "training_episodes": training_episodes}
     if full:
         # It overrides the sizes that a run.toml brings, and not those typed beside it.
-        sizes |= {name: size for name, size in FULL.items() if not was_typed(ctx, name)}
+        sizes |= {k: size for k, size in full_settings(settings).items() if not was_typed(ctx, k)}
     plan = Plan(
-        agents=agents or (),
         seed=seed,
-        config=resolve_config(config, preset),
-        switch_cost=switch_cost_of(env, switch_cost),
+        config=settings,
+        switch_cost=cost,
         base_agents=base_agents or (),
         trace=trace,
         constants=constants or (),
@@ -117,7 +121,7 @@ def compare(
     done = main.compare(
         plan, out, cache=cache, overwrite=overwrite, workers=workers, scheduler=scheduler
     )
-    typer.echo(tables.terminal(done.tables))
+    typer.echo(main.tables_of(plan).terminal(done.tables))
     typer.echo(f"\nReport: {done.directory / main.REPORT}")
     for failure in done.failures.values():
         typer.echo(f"\n{failure}", err=True)

@@ -10,11 +10,10 @@ from isac_gym.cli.agent_options import (
     Constraints,
     EnvId,
     SwitchCost,
+    problem_of,
     refuse_code_from_a_file,
-    switch_cost_of,
 )
 from isac_gym.cli.options import ConfigFile, Overwrite, Preset, Seed
-from isac_gym.config.serial import resolve_config
 from isac_gym.evaluation.training import DEFAULT_STEPS
 
 
@@ -42,7 +41,7 @@ def train(
 
     refuse_code_from_a_file(ctx, agent=[agent])
     out = out or Path("results", file_name(find_agent(agent).name))
-    settings, cost = resolve_config(config, preset), switch_cost_of(env, switch_cost)
+    settings, cost = problem_of(env, switch_cost, config, preset)
     try:
         scores = train_and_save(
             agent, out, settings, seed, steps, episodes, cost, overwrite, constraints or ()

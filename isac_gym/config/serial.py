@@ -108,6 +108,12 @@ def control_config(config: ConfigLike = None, preset: str | None = None, **chang
     return config
 
 
+def any_env_config(config: ConfigLike = None, preset: str | None = None) -> Config:
+    """`control_config` for a config that has control settings, and otherwise `resolve_config`."""
+    is_control = resolve_config(config).control is not None
+    return (control_config if is_control else resolve_config)(config, preset)
+
+
 def _resolve(config: ConfigLike, preset: str | None, base: Config) -> Config:
     if preset is not None:
         _preset(preset, base)  # Its misspelling is not the file's fault.

@@ -1,6 +1,7 @@
 """`isac_gym.check_agent`: whether an agent can be compared fairly."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -8,16 +9,20 @@ from typing import Any
 import numpy as np
 
 from isac_gym.checks import check_count
-from isac_gym.config.serial import resolve_config
+from isac_gym.config.serial import any_env_config
 from isac_gym.evaluation.agent_sources import find_agent
-from isac_gym.evaluation.episode_set import Actions, EpisodeSet
+from isac_gym.evaluation.control_episodes import episode_set
+from isac_gym.evaluation.entering import Course
+from isac_gym.evaluation.episode_set import Actions
 from isac_gym.evaluation.evaluate import held_out_episodes
 from isac_gym.evaluation.generators import global_generators_kept
 from isac_gym.evaluation.metering import MeteredEnv
+from isac_gym.evaluation.pacing import PacedSelector
 from isac_gym.evaluation.plain_sb3 import is_inherited_from_sb3
 from isac_gym.evaluation.playing import play, play_in_order
 from isac_gym.evaluation.saved_agents import agent_files, can_save, load_agent, write_files
-from isac_gym.evaluation.training import MAX_STEPS, learn_within_budget, train
+from isac_gym.evaluation.stage import action_form_of
+from isac_gym.evaluation.training import MAX_STEPS, learn_within_budget
 from isac_gym.evaluation.wrapping import constraining
 from isac_gym.jobs.recordings import episode_dataset
 
@@ -38,19 +43,21 @@ def check_agent(
     It must keep to its budget, go on learning when asked again, return valid actions, decide
     without the simulator, repeat itself given the same seed, and, if it claims to, take batches
     and act the same after `save` and `load`. A breach raises `AssertionError`, and a bad action
-    `ValueError`; the agent's own errors pass through. `constraints` are as in `Plan`.
+    `ValueError`; the agent's own errors pass through. `constraints` are as in `Plan`, and
+    `config=isac_gym.control_config()` checks it on the control env.
     """
     source = find_agent(agent)
     agent_class = source.load()
     source.check_options(agent_class)
-    config = resolve_config(config, episode_steps=_EPISODE_STEPS)
+    config = any_env_config(config).replace(episode_steps=_EPISODE_STEPS)
     episodes = 2 * (check_count("steps", steps, 1, MAX_STEPS) // _EPISODE_STEPS + 1)
-    training = EpisodeSet(
-        episode_dataset(episodes, 0, config, workers=1),
-        switch_cost,
-        wrappers=constraining(constraints),
-    )
-    held_out = EpisodeSet(held_out_episodes(2, 0, config, workers=1), switch_cost)
+    # The control env's are slow to record, and can be played again with new traffic.
+    fresh: dict[str, Any] = {"fresh": True} if config.control else {}
+    recording = episode_dataset(2 if fresh else episodes, 0, config, workers=1)
+    bare = episode_set(recording, switch_cost)
+    course = Course.of(replace(bare, wrappers=constraining(constraints), **fresh), bare)
+    form = action_form_of(course.env_for(agent_class).unwrapped)
+    held_out = episode_set(held_out_episodes(2, 0, config, workers=1), switch_cost).in_form(form)
 
     def require(condition: Any, rule: str) -> None:
         if not condition:
@@ -59,14 +66,12 @@ def check_agent(
     def actions_of(policy: Any, env: MeteredEnv) -> Actions:
         return play_in_order(policy, held_out, env.showing)
 
-    first, twin = (
-        train(agent_class, training.wrapped_env(), 0, steps, **source.options) for _ in range(2)
-    )
+    first, twin = (course.train(agent_class, 0, steps, **source.options) for _ in range(2))
     # SB3 finishes its rollout whatever it is asked for, and takes no harm from being stopped.
     may_overshoot = is_inherited_from_sb3(first.agent, "learn")
     budget_rule = (
         "learn(n) must spend at most n simulator calls, "
-        f"where a step costs 1 and outcome() costs {len(config.waveforms)}"
+        f"where a step costs 1 and outcome() costs {len(first.env.description.actions)}"
     )
     require(may_overshoot or not first.cut_short, budget_rule)
     actions = actions_of(first.agent, first.env)
@@ -88,9 +93,10 @@ def check_agent(
     )
     if can_save(first.agent):
         with TemporaryDirectory() as scratch:
-            directory, env = Path(scratch, "agent"), MeteredEnv(training.wrapped_env(), 0, 0)
+            directory, env = Path(scratch, "agent"), MeteredEnv(course.env_for(agent_class), 0, 0)
             write_files(directory, agent_files(first.agent, source, config, switch_cost))
             reloaded = actions_of(load_agent(directory, env, agent_class), env)
         require(np.array_equal(actions, reloaded), "it must act the same after save and load")
     twin.env.budget += steps
-    require(learn_within_budget(twin.agent, twin.env) or may_overshoot, budget_rule)
+    learner = twin.agent.selector if isinstance(twin.agent, PacedSelector) else twin.agent
+    require(learn_within_budget(learner, twin.env) or may_overshoot, budget_rule)

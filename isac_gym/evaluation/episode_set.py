@@ -1,6 +1,7 @@
 """Recorded episodes as a test: the env that plays them, and the score of any actions on them."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,8 +12,15 @@ from numpy.typing import NDArray
 
 from isac_gym.checks import check_seed
 from isac_gym.config import Config
+from isac_gym.envs.control.description import ControlDescription
 from isac_gym.envs.description import Description
-from isac_gym.envs.switching import NO_WAVEFORM, is_switch, paid_share
+from isac_gym.envs.switching import (
+    DEFAULT_SWITCH_COST,
+    NO_WAVEFORM,
+    is_switch,
+    paid_share,
+    with_waveform,
+)
 from isac_gym.evaluation.best_sequence import best_sequence
 from isac_gym.evaluation.statistics import (
     Floats,
@@ -37,8 +45,12 @@ def reserved_seed(seed: int, purpose: str) -> int:
     return int(np.random.SeedSequence(entropy).generate_state(1, np.uint64)[0])
 
 
-def live_env(config: Config, switch_cost: float | None) -> gym.Env[Any, Any]:
-    return Description(config=config, switch_cost=switch_cost).make()
+def description_of(config: Config, switch_cost: float | None) -> Description:
+    """A config with control settings means the control env, and a cost alone the switching env."""
+    if config.control is None:
+        return Description(config=config, switch_cost=switch_cost)
+    cost = DEFAULT_SWITCH_COST if switch_cost is None else switch_cost
+    return ControlDescription(config=config, switch_cost=cost, action_form="flat")
 
 
 def feasible(rewards: Any, costs: Any) -> Floats:
@@ -79,9 +91,45 @@ class EpisodeSet:
     def wrapped_env(self) -> gym.Env[Any, Any]:
         return wrap(self.env(), self.wrappers)
 
+    @property
+    def arrays(self) -> list[Any]:
+        """All that play and scores depend on, besides the settings. Some may be None."""
+        own = self.recording
+        return [own.scenarios, own.metrics, own.scores, self.rewards, self.costs]
+
+    @property
+    def description(self) -> Description:
+        own = self.recording
+        return Description(config=own.config, recording=own, switch_cost=self.switch_cost)
+
     def env(self, **changes: Any) -> gym.Env[Any, Any]:
-        live = Description(config=self.recording.config, switch_cost=self.switch_cost)
-        return live.make(recording=self.recording, **changes)
+        return self.description.make(**changes)
+
+    def in_form(self, form: str) -> "EpisodeSet":
+        """For agents that act in this form. The waveform envs have only one."""
+        return self
+
+    def play_in_batches(self, decide: Callable[[Any], Any]) -> Actions:
+        """The actions, (E, T), of a function from observations (n, d) to n actions."""
+        count = len(self.recording.config.waveforms)
+
+        def checked(observations: Any) -> Actions:
+            actions = np.asarray(decide(observations))
+            valid = actions.dtype.kind in "iu" and np.isin(actions, range(count)).all()
+            if not valid or actions.shape != (len(observations),):
+                raise ValueError(
+                    f"a batch of {len(observations)} observations needs as many actions, each an "
+                    f"integer from 0 to {count - 1}; got {actions!r}"
+                )
+            return actions.astype(np.intp)
+
+        observations = self.observations
+        if self.switch_cost is None:
+            return checked(np.concatenate(observations)).reshape(observations.shape[:2])
+        steps = [np.full(len(observations), NO_WAVEFORM)]
+        for batch in observations.swapaxes(0, 1):
+            steps.append(checked(with_waveform(batch, steps[-1], count)))
+        return np.column_stack(steps[1:])
 
     def part(self, episodes: Any, steps: int) -> "EpisodeSet":
         """The first `steps` of the episodes at this index."""

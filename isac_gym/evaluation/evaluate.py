@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
@@ -10,9 +11,12 @@ import pandas as pd
 
 from isac_gym.config import Config
 from isac_gym.config.mismatch import require_same_waveforms
-from isac_gym.config.serial import ConfigLike, resolve_config
+from isac_gym.config.serial import ConfigLike, any_env_config, control_config
+from isac_gym.envs.control.description import ControlDescription
 from isac_gym.envs.description import Description
-from isac_gym.evaluation.episode_set import EpisodeSet, reserved_seed
+from isac_gym.evaluation.control_episodes import episode_set, like
+from isac_gym.evaluation.episode_set import description_of, reserved_seed
+from isac_gym.evaluation.forms import in_form
 from isac_gym.evaluation.generators import global_generators_kept
 from isac_gym.evaluation.layers import is_env, is_ours, layers_of, link_of, require_like_members
 from isac_gym.evaluation.playing import play
@@ -21,16 +25,20 @@ from isac_gym.evaluation.statistics import with_intervals
 from isac_gym.evaluation.wrapped_scores import behind, wrapped_scores
 from isac_gym.evaluation.wrapping import Wrapper
 from isac_gym.jobs.recordings import episode_dataset
+from isac_gym.simulation.control import ControlRecording
 from isac_gym.simulation.outcome import Recording
 
 _TRIAL_STEPS = 2
+Recorded = Recording | ControlRecording
 
 
 def held_out_episodes(
     episodes: int = 50, seed: int = 0, config: ConfigLike = None, **where: Any
-) -> Recording:
+) -> Any:
     """What `evaluate` and `compare` test on. `where` is passed to `episode_dataset`."""
-    return episode_dataset(episodes, reserved_seed(seed, "held-out"), config, **where)
+    return episode_dataset(
+        episodes, reserved_seed(seed, "held-out"), any_env_config(config), **where
+    )
 
 
 def refuse_wrong_wrappers(
@@ -39,12 +47,12 @@ def refuse_wrong_wrappers(
     """Try them on a few steps, so that a slip shows before long work."""
     if wrappers:
         few = episode_dataset(1, 0, config.replace(episode_steps=_TRIAL_STEPS), workers=1)
-        behind(EpisodeSet(few, switch_cost), wrappers)
+        behind(episode_set(few, switch_cost), wrappers)
 
 
 def evaluate(
     policy: Any,
-    episodes: int | Recording = 50,
+    episodes: int | Recorded = 50,
     seed: int = 0,
     *,
     env: Any = None,
@@ -71,6 +79,9 @@ def evaluate(
     Under `Constrain` there are also `violation_rate` and `feasible_utility`, in which a step that
     breaks a limit earns nothing. Regret then compares the latter with the constrained oracle's.
 
+    On the control env, `utility` is the share of users served and `regret` is against a plan made
+    in hindsight. A policy with no env acts in its `action_form`, or else in the flat one.
+
     If that env plays a trace, `episodes` must be a `Recording`: a number would sample them instead.
     """
     agent, held = _as_agent(policy), _held_layers(policy, remote=env is None)
@@ -79,6 +90,7 @@ def evaluate(
         for normaliser in filter(is_vec_normalize, held):
             agent = _NormalisingAgent(agent, normaliser)
     test = _description(layers, episodes, config, preset, switch_cost)
+    test = test if layers else in_form(test, policy)
     bottoms = list(filter(is_ours, held[-1:] + layers[-1:]))
     for bottom in bottoms:
         require_same_waveforms("the policy", bottom.config.waveform_names, test.config)
@@ -93,9 +105,9 @@ def evaluate(
                     patches.enter_context(patch.object(bottom, "outcome", played.outcome))
             yield
 
-    if not isinstance(episodes, Recording):
+    if not isinstance(episodes, Recorded):
         episodes = held_out_episodes(episodes, seed, test.config, workers=1)
-    held_out = EpisodeSet(episodes, test.switch_cost)
+    held_out = like(episode_set(episodes, test.switch_cost), test)
     if layers and (limit := layers[-1].description.max_episode_steps):
         held_out = held_out.part(slice(None), limit)
     steps = held_out.observations.shape[1]
@@ -109,17 +121,23 @@ def evaluate(
 
 def _description(
     layers: list[Any],
-    episodes: int | Recording,
+    episodes: int | Recorded,
     config: ConfigLike,
     preset: str | None,
     switch_cost: float | None,
 ) -> Description:
     """The env to test on: what was asked for, and otherwise what the bottom layer declares."""
-    own = layers[-1].description if layers else Description(config=resolve_config(None))
-    if isinstance(episodes, Recording):
+    own = layers[-1].description if layers else Description(config=Config())
+    is_control = isinstance(own, ControlDescription)
+    if isinstance(episodes, Recorded):
+        if layers and is_control != isinstance(episodes, ControlRecording):
+            raise ValueError(
+                "the episodes were recorded for another kind of env than the policy's; record "
+                "them with isac_gym.held_out_episodes(50, config=env.unwrapped.config)"
+            )
         if config is not None or preset is not None:
             raise ValueError("recorded episodes have their own config; pass no config or preset")
-        config = episodes.config
+        config = episodes.config.replace(control=own.config.control) if layers else episodes.config
     elif own.trace is not None:
         raise ValueError(
             "the env plays a trace, but evaluate would score sampled episodes. To score on a "
@@ -130,10 +148,11 @@ def _description(
     elif config is None and preset is None:
         require_like_members(layers)
         config = own.config
-    return Description(
-        config=resolve_config(config, preset),
-        switch_cost=own.switch_cost if switch_cost is None else switch_cost,
-    )
+    cost = own.switch_cost if switch_cost is None else switch_cost
+    if is_control:
+        live: dict[str, Any] = {"recording": None, "max_episode_steps": None}
+        return replace(own, config=control_config(config, preset), switch_cost=cost, **live)
+    return description_of(any_env_config(config, preset), cost)
 
 
 class _FunctionAgent:

@@ -19,7 +19,7 @@ class BudgetSpent(BaseException):
 
 
 class MeteredEnv(gym.Env[Any, Any]):
-    """A step costs one call. `outcome()` costs one a waveform, and pays for that interval's step.
+    """A step costs one call. `outcome()` costs one an action, and pays for that interval's step.
 
     This is not a `Wrapper`, so `unwrapped` leads to no free simulator. Every agent meets the same
     episodes in the same order: `reset` ignores its seed, and moves on only from a used episode.
@@ -40,7 +40,7 @@ class MeteredEnv(gym.Env[Any, Any]):
             env.get_wrapper_attr("description"), recording=None, trace=None, max_episode_steps=None
         )
         self.config = self.description.config
-        self.budget = budget
+        self.budget, self._outcome_calls = budget, len(self.description.actions)
         #: Calls spent in training, and calls spent on looking ahead while being evaluated.
         self.calls = self.decision_calls = 0
         self._env, self._report, self._log = env, report, log
@@ -73,9 +73,9 @@ class MeteredEnv(gym.Env[Any, Any]):
 
     def outcome(self) -> Outcome:
         if self._shown is not None:
-            self.decision_calls += len(self.config.waveforms)
+            self.decision_calls += self._outcome_calls
             return self._shown.get_wrapper_attr("outcome")()
-        self._pay(len(self.config.waveforms))
+        self._pay(self._outcome_calls)
         self._interval_paid = True
         return self._env.get_wrapper_attr("outcome")()
 

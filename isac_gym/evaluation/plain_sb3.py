@@ -14,6 +14,12 @@ def is_inherited_from_sb3(agent: Any, method: str) -> bool:
     return module.startswith(("stable_baselines3.", "sb3_contrib."))
 
 
+def is_continuous(agent_class: Any) -> bool:
+    """Whether it is of the kind of SAC and TD3, which take only a `Box` of actions."""
+    policies = getattr(agent_class, "policy_aliases", {}).values()
+    return any(hasattr(policy, "make_actor") for policy in policies)
+
+
 def build(agent_class: Any, env: Any, **options: Any) -> Any:
     """`agent_class(env, seed=...)`, except that SB3's constructors take the policy first."""
     policies = [name for name in getattr(agent_class, "policy_aliases", ()) if "Mlp" in name]

@@ -10,9 +10,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from isac_gym.envs.switching import NO_WAVEFORM, with_waveform
-from isac_gym.evaluation.episode_set import Actions, EpisodeSet
+from isac_gym.evaluation.episode_set import Actions, EpisodeSet, feasible
 from isac_gym.evaluation.stage import Stage
+from isac_gym.evaluation.statistics import Floats
 
 #: Makes the policy's own env describe the env being played, for a policy that consults it.
 Showing = Callable[[gym.Env[Any, Any]], AbstractContextManager[Any]]
@@ -55,6 +55,17 @@ def play_on(stage: Stage, policy: Any, showing: Showing = nullcontext) -> Iterat
         yield played
 
 
+def paid_in(played: list[Played]) -> dict[str, Floats]:
+    """The measures that come straight from the wrappers."""
+    paid = {"utility": [sum(each.rewards) / len(each.actions) for each in played]}
+    if played[0].costs:
+        paid["violation_rate"] = [np.greater(each.costs, 0).mean() for each in played]
+        paid["feasible_utility"] = [
+            feasible(each.rewards, each.costs).sum() / len(each.actions) for each in played
+        ]
+    return {name: np.array(values) for name, values in paid.items()}
+
+
 def takes_batches(policy: Any) -> bool:
     # Inheriting the claim is not enough: a subclass, or a patched `predict`, may add memory.
     own = {**vars(type(policy)), **getattr(policy, "__dict__", {})}
@@ -67,7 +78,7 @@ def play(policy: Any, episodes: EpisodeSet, showing: Showing) -> Actions:
     if takes_batches(policy):
         # A batch has no current interval, and the training env is closed to it as well.
         with showing(episodes.env()):
-            return _play_in_batches(policy, episodes)
+            return episodes.play_in_batches(lambda rows: _predict(policy, rows.copy())[0])
     return play_in_order(policy, episodes, showing)
 
 
@@ -86,28 +97,6 @@ def decision_latency_s(
         if len(seconds) >= _TIMED_DECISIONS:
             break
     return float(np.median(seconds))
-
-
-def _play_in_batches(policy: Any, episodes: EpisodeSet) -> Actions:
-    count = len(episodes.recording.config.waveforms)
-
-    def decide(observations: Any) -> Actions:
-        actions = np.asarray(_predict(policy, observations.copy())[0])
-        valid = actions.dtype.kind in "iu" and np.isin(actions, range(count)).all()
-        if not valid or actions.shape != (len(observations),):
-            raise ValueError(
-                f"a batch of {len(observations)} observations needs as many actions, each an "
-                f"integer from 0 to {count - 1}; got {actions!r}"
-            )
-        return actions.astype(np.intp)
-
-    observations = episodes.observations
-    if episodes.switch_cost is None:
-        return decide(np.concatenate(observations)).reshape(observations.shape[:2])
-    steps = [np.full(len(observations), NO_WAVEFORM)]
-    for batch in observations.swapaxes(0, 1):
-        steps.append(decide(with_waveform(batch, steps[-1], count)))
-    return np.column_stack(steps[1:])
 
 
 def _predict(policy: Any, observation: Any, **memory: Any) -> tuple[Any, Any]:

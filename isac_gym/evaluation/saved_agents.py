@@ -21,7 +21,9 @@ from isac_gym.evaluation.agent_sources import (
     registered_agents,
     split_agent,
 )
-from isac_gym.evaluation.episode_set import live_env
+from isac_gym.evaluation.episode_set import description_of
+from isac_gym.evaluation.forms import WAVEFORM, form_of, in_form, waveform_env
+from isac_gym.evaluation.pacing import PacedSelector
 from isac_gym.evaluation.wrapping import Wrapper, needed_to_act
 from isac_gym.files import StrPath, atomic_path, parse_versioned_json
 from isac_gym.jobs.ledger import stays_inside
@@ -41,6 +43,8 @@ Files = dict[str, bytes]
 
 
 def can_save(agent: Any) -> bool:
+    if isinstance(agent, PacedSelector):
+        return can_save(agent.selector)
     own_format = hasattr(agent, "save") and hasattr(agent, "load")
     return own_format or plain_sb3.is_inherited_from_sb3(agent, "save")
 
@@ -116,9 +120,14 @@ def load_agent(directory: StrPath, env: gym.Env[Any, Any] | None = None, agent: 
                 f"{directory} was trained with {', '.join(custom)}, whose code no file holds; "
                 "pass an env that has the same, as in load_agent(directory, env=gym.make(...))"
             )
-        env = live_env(config, manifest["switch_cost"])
-    require_same_waveforms(directory, manifest["waveforms"], env.get_wrapper_attr("config"))
     agent_class = find_agent(name if agent is None else agent).load()
+    if env is None:
+        env = in_form(description_of(config, manifest["switch_cost"]), agent_class).make()
+    config = env.get_wrapper_attr("config")
+    require_same_waveforms(directory, manifest["waveforms"], config)
+    if config.control is not None and form_of(agent_class) == WAVEFORM:
+        selector = agent_class.load(directory, waveform_env(config))
+        return PacedSelector.load(directory, env, selector=selector)
     if not plain_sb3.is_inherited_from_sb3(agent_class, "save"):
         return agent_class.load(directory, env)
     model = plain_sb3.build(agent_class, env, seed=None, **options)

@@ -1,16 +1,24 @@
 """Where a policy is evaluated: recorded episodes, behind copies of any env's wrappers."""
 
 from collections.abc import Sequence
+from copy import deepcopy
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from isac_gym.action import Action
+from isac_gym.envs.control.description import ControlDescription
 from isac_gym.envs.rules import WaveformRules
 from isac_gym.evaluation.episode_set import EpisodeSet
 from isac_gym.evaluation.layers import is_sb3
 from isac_gym.evaluation.rewrapping import first_of, repeated, rewrap
+
+
+def action_form_of(env: Any) -> str:
+    """That of one of our envs, without its wrappers."""
+    return getattr(env.description, "action_form", "flat")
 
 
 class _Tap(gym.Wrapper[Any, Any, Any, Any]):
@@ -19,7 +27,9 @@ class _Tap(gym.Wrapper[Any, Any, Any, Any]):
     def __init__(self, env: gym.Env[Any, Any], forced: Any) -> None:
         super().__init__(env)
         self._forced = forced
-        self._rules = WaveformRules(env.get_wrapper_attr("description"))
+        description = env.get_wrapper_attr("description")
+        self._form = description.form if isinstance(description, ControlDescription) else None
+        self._rules = WaveformRules(description)
         self.episode = 0
         self.actions: list[Any] = []
 
@@ -32,25 +42,38 @@ class _Tap(gym.Wrapper[Any, Any, Any, Any]):
         return self.env.reset(seed=seed, options={"episode": self.episode})
 
     def step(self, action: Any) -> Any:
-        action = action if self._forced is None else self._forced
+        action = action if self._forced is None else self.forced_action()
         result = self.env.step(action)
-        if isinstance(action, Action):
+        if self._form is not None:
+            action = self._form.index(action)
+        elif isinstance(action, Action):
             action = self._rules.action(action).waveform
         self.actions.append(np.array(action))
         return result
+
+    def forced_action(self) -> Any:
+        """The next one, as a member of the env's action space."""
+        index = self._forced
+        if np.ndim(index):
+            index = int(index[self.episode, len(self.actions)])
+        return index if self._form is None else self._form.member(index)
 
 
 class Stage:
     """Shows one observation at a time, whether `layers` make a single env or a vector of them.
 
-    With `forced`, that action reaches the cell whatever the wrappers pass down.
+    With `forced`, an index or one for each step (E, T), that action reaches the cell whatever the
+    wrappers pass down.
     """
 
     def __init__(
         self, episodes: EpisodeSet, layers: Sequence[Any] = (), forced: Any = None
     ) -> None:
+        changes = {}
+        if layers:
+            changes["reward"] = layers[-1].description.reward
+            episodes = episodes.in_form(action_form_of(layers[-1]))
         self.episodes = episodes
-        changes = {"reward": layers[-1].description.reward} if layers else {}
         #: The env under the wrappers.
         self.bare = episodes.env(**changes)
         self._tap = _Tap(self.bare, forced)
@@ -67,6 +90,20 @@ class Stage:
     def actions(self) -> list[Any]:
         """Those that have reached the cell in this episode."""
         return self._tap.actions
+
+    def as_forced(self) -> Any:
+        """The forced action if the wrappers take it as it is, and otherwise a random one."""
+        is_plain = self.action_space == self.bare.action_space
+        return self._tap.forced_action() if is_plain else self.sample()
+
+    def sample(self) -> Any:
+        return self._seeded_space.sample()
+
+    @cached_property
+    def _seeded_space(self) -> gym.Space[Any]:
+        space = deepcopy(self.action_space)
+        space.seed(0)
+        return space
 
     def reset(self, episode: int) -> Any:
         self._tap.episode, self._tap.actions = episode, []

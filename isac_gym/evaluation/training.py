@@ -30,6 +30,8 @@ class Trained:
     seconds: float
     #: Whether `learn` asked for more than its budget, and was ended there.
     cut_short: bool
+    #: The settings that tuning chose, as the agent words them.
+    tuned: str = ""
 
 
 def train(

@@ -1,6 +1,6 @@
 """What an env's wrappers have made of the observation and the reward, as an agent must know it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import gymnasium as gym
@@ -8,7 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isac_gym.envs.limits import Limits
-from isac_gym.envs.wrappers import Constrain, PreferenceReward
+from isac_gym.envs.wrappers import (
+    Constrain,
+    PreferenceReward,
+    VectorConstrain,
+    VectorPreferenceReward,
+)
 from isac_gym.evaluation.metering import MeteredEnv
 from isac_gym.metrics import OBJECTIVES
 from isac_gym.scenario import FIELDS, HIGHEST, LOWEST, to_observation
@@ -16,13 +21,21 @@ from isac_gym.scenario import FIELDS, HIGHEST, LOWEST, to_observation
 
 def env_weights(env: gym.Env[Any, Any]) -> NDArray[np.float64]:
     """The weights of J in the env's reward: those of a `PreferenceReward` wrapper, or all 1."""
-    preferences = (each.weights for each in _wrappers(env) if isinstance(each, PreferenceReward))
-    return next(preferences, np.ones(len(OBJECTIVES)))
+    return aims_of(_wrappers(env))[0]
 
 
 def env_limits(env: gym.Env[Any, Any]) -> list[Limits]:
     """Those of each `Constrain` wrapper."""
-    return [each.limits for each in _wrappers(env) if isinstance(each, Constrain)]
+    return aims_of(_wrappers(env))[1]
+
+
+def aims_of(layers: Iterable[Any]) -> tuple[NDArray[np.float64], list[Limits]]:
+    """The weights and the limits that these layers set."""
+    layers = list(layers)
+    weighing = PreferenceReward | VectorPreferenceReward
+    weights = (each.weights for each in layers if isinstance(each, weighing))
+    limits = [each.limits for each in layers if isinstance(each, Constrain | VectorConstrain)]
+    return next(weights, np.ones(len(OBJECTIVES))), limits
 
 
 def _wrappers(env: gym.Env[Any, Any]) -> Iterator[gym.Env[Any, Any]]:

@@ -3,18 +3,18 @@
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from copy import deepcopy
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from isac_gym.evaluation.episode_set import Actions, EpisodeSet, feasible
+from isac_gym.evaluation.control_episodes import ControlEpisodes, with_regret
+from isac_gym.evaluation.episode_set import Actions, EpisodeSet
 from isac_gym.evaluation.generators import global_generators_kept
 from isac_gym.evaluation.layers import layers_of
-from isac_gym.evaluation.playing import Played, Showing, play, play_on, takes_batches
-from isac_gym.evaluation.stage import Stage
+from isac_gym.evaluation.playing import Played, Showing, paid_in, play, play_on, takes_batches
+from isac_gym.evaluation.stage import Stage, action_form_of
 from isac_gym.evaluation.statistics import Floats
 from isac_gym.evaluation.training import Trained
 from isac_gym.evaluation.wrapping import Wrapper
@@ -31,6 +31,8 @@ def wrapped_scores(
 ) -> dict[str, Floats]:
     """Each measure's mean over each episode, (E,), with `utility` the reward as wrapped."""
     played = _run(policy, episodes, layers, showing)
+    if isinstance(episodes, ControlEpisodes):
+        return with_regret(_scores(episodes, played) | paid_in(played), episodes.planned(layers)[1])
     if (known := _with_tables(episodes, layers, showing, played)) is not None:
         return _scores(known, played)
     warnings.warn(
@@ -40,12 +42,20 @@ def wrapped_scores(
     )
     unknown = np.full(len(played), np.nan)
     return (
-        _scores(episodes, played) | _paid(played) | {"regret": unknown, "absolute_regret": unknown}
+        _scores(episodes, played)
+        | paid_in(played)
+        | {"regret": unknown, "absolute_regret": unknown}
     )
 
 
-def behind(episodes: EpisodeSet, wrappers: Sequence[Wrapper]) -> EpisodeSet:
-    """The episodes with these wrappers, and with what they pay and charge for each waveform."""
+def behind(episodes: EpisodeSet, wrappers: Sequence[Wrapper], planned: bool = True) -> EpisodeSet:
+    """The episodes with these wrappers, and with what they pay and charge for each waveform.
+
+    Control episodes get their hindsight plan instead, unless they are not to be `planned`.
+    """
+    if isinstance(episodes, ControlEpisodes):
+        judged = replace(episodes, wrappers=tuple(wrappers), judges=tuple(wrappers))
+        return replace(judged, plan=judged.planned(judged.judging)) if planned else judged
     if not wrappers:
         return episodes
     episodes = replace(episodes, wrappers=tuple(wrappers))
@@ -58,12 +68,14 @@ def behind(episodes: EpisodeSet, wrappers: Sequence[Wrapper]) -> EpisodeSet:
 
 
 def actions_of(trained: Trained, episodes: EpisodeSet) -> Actions:
-    """The waveforms that an agent plays, (E, T), in episodes `behind` its training's wrappers."""
+    """The actions that an agent plays, (E, T), in episodes `behind` its training's wrappers."""
     policy, showing = trained.agent, trained.env.showing
+    episodes = episodes.in_form(action_form_of(trained.wrapped.unwrapped))
     if not episodes.wrappers:
         return play(policy, episodes, showing)
     layers = layers_of(trained.wrapped)
-    if takes_batches(policy) and len(trained.env.observation_space.shape or ()) == 1:
+    is_foreseen = not isinstance(episodes, ControlEpisodes) and takes_batches(policy)
+    if is_foreseen and len(trained.env.observation_space.shape or ()) == 1:
         with showing(episodes.env()):
             policy = _Prepared(policy, np.concatenate(observations_of(episodes, layers)))
     played = _run(policy, episodes, layers, showing)
@@ -114,7 +126,9 @@ def _run(
     """Without a policy, it plays `forced` or at random."""
     with global_generators_kept():
         stage = Stage(episodes, layers, forced)
-        return list(play_on(stage, _probe(stage, forced) if policy is None else policy, showing))
+        if policy is None:
+            policy = _choosing(lambda _: stage.sample() if forced is None else stage.as_forced())
+        return list(play_on(stage, policy, showing))
 
 
 def _with_tables(
@@ -146,33 +160,18 @@ def _is_whole(episodes: EpisodeSet, played: list[Played]) -> bool:
     return all(len(each.actions) == episodes.observations.shape[1] for each in played)
 
 
-def _probe(stage: Stage, action: int | None) -> Any:
-    """A policy that plays `action` if the wrappers take it as it is, and otherwise at random."""
-    space = deepcopy(stage.action_space)
-    space.seed(0)
-    steady = action is not None and space == stage.bare.action_space
-    return _choosing(lambda _: action if steady else space.sample())
-
-
-def _paid(played: list[Played]) -> dict[str, Floats]:
-    """The measures that come straight from the wrappers."""
-    paid = {"utility": [sum(each.rewards) / len(each.actions) for each in played]}
-    if played[0].costs:
-        paid["violation_rate"] = [np.greater(each.costs, 0).mean() for each in played]
-        paid["feasible_utility"] = [
-            feasible(each.rewards, each.costs).sum() / len(each.actions) for each in played
-        ]
-    return {name: np.array(values) for name, values in paid.items()}
-
-
 def _predicts(episodes: EpisodeSet, played: list[Played]) -> bool:
-    scores = _scores(episodes, played)
+    """Whether the actions alone give what the wrappers paid."""
+    if isinstance(episodes, ControlEpisodes):
+        scores = episodes.measures(np.array([each.actions for each in played]), episodes.judging)
+    else:
+        scores = _scores(episodes, played)
     # SB3 rounds rewards to float32.
     same = all(
         name in scores and np.allclose(scores[name], values, rtol=1e-6, atol=1e-7)
-        for name, values in _paid(played).items()
+        for name, values in paid_in(played).items()
     )
-    return same and not np.isnan(scores["absolute_regret"]).any()
+    return same and not np.isnan(scores.get("absolute_regret", 0.0)).any()
 
 
 def _scores(episodes: EpisodeSet, played: list[Played]) -> dict[str, Floats]:
@@ -181,6 +180,8 @@ def _scores(episodes: EpisodeSet, played: list[Played]) -> dict[str, Floats]:
     for length in np.unique(lengths):
         rows = np.flatnonzero(lengths == length)
         actions = np.array([played[row].actions for row in rows], np.intp)
-        for name, values in episodes.part(rows, length).score(actions).items():
+        part = episodes.part(rows, length)
+        measure = part.measures if isinstance(part, ControlEpisodes) else part.score
+        for name, values in measure(actions).items():
             scores.setdefault(name, np.empty(len(played)))[rows] = values
     return scores

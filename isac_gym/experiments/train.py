@@ -1,7 +1,7 @@
 """What `isac-gym train` does: train one agent on the live simulator, save it and score it."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +9,9 @@ import pandas as pd
 from isac_gym.checks import check_count
 from isac_gym.config import Config
 from isac_gym.evaluation.agent_sources import AgentFailed, AgentSource, blamed_on, find_agent
-from isac_gym.evaluation.episode_set import EpisodeSet, live_env
+from isac_gym.evaluation.control_episodes import episode_set
+from isac_gym.evaluation.entering import CONTROL_VALIDATION_EPISODES, Course
+from isac_gym.evaluation.episode_set import EpisodeSet, description_of, reserved_seed
 from isac_gym.evaluation.evaluate import held_out_episodes, refuse_wrong_wrappers
 from isac_gym.evaluation.saved_agents import (
     MANIFEST,
@@ -19,16 +21,17 @@ from isac_gym.evaluation.saved_agents import (
     saved_files,
     write_files,
 )
-from isac_gym.evaluation.training import MAX_SEED, MAX_STEPS, train
+from isac_gym.evaluation.training import MAX_SEED, MAX_STEPS
 from isac_gym.evaluation.training_log import LOG_FILE, TrainingLog, remove_log
 from isac_gym.evaluation.wrapped_scores import actions_of, behind
-from isac_gym.evaluation.wrapping import Wrapper, constraining, wrap
+from isac_gym.evaluation.wrapping import Wrapper, constraining
 from isac_gym.files import RUN_FILE, check_writable
 from isac_gym.jobs.isolation import Lost, Task, run_alone
 from isac_gym.jobs.ledger import unused_path
 from isac_gym.jobs.outputs import claim_directory
 from isac_gym.jobs.progress import progress_bar
 from isac_gym.jobs.provenance import run_record
+from isac_gym.jobs.recordings import episode_dataset
 
 
 def train_and_save(
@@ -88,7 +91,14 @@ def _work(
     log_file: Path,
 ) -> tuple[Files, "pd.Series | AgentFailed"]:
     """An agent that fails only while it is scored is still saved."""
-    env = wrap(live_env(config, switch_cost), wrappers)
+
+    @cache
+    def validation() -> EpisodeSet:
+        count = min(episodes, CONTROL_VALIDATION_EPISODES)
+        recording = episode_dataset(count, reserved_seed(seed, "validation"), config, workers=1)
+        return behind(episode_set(recording, switch_cost), wrappers, planned=False)
+
+    course = Course(description_of(config, switch_cost), tuple(wrappers), validation)
     with blamed_on(source.name):
         agent_class = source.load()
     source.check_options(agent_class)
@@ -96,13 +106,13 @@ def _work(
         raise ValueError(f"{source.name} has no save(directory) and load(directory, env)")
     log = TrainingLog(log_file)
     with blamed_on(source.name), progress_bar("Training", steps) as report:
-        trained = train(agent_class, env, seed, steps, report, log, **source.options)
+        trained = course.train(agent_class, seed, steps, report, log, **source.options)
         report(trained.env.calls)
         files = agent_files(trained.agent, source, config, switch_cost)
         if RUN_FILE in files:
             raise ValueError(f"save must not write {RUN_FILE}, which isac-gym adds")
 
-    held_out = EpisodeSet(held_out_episodes(episodes, seed, config, workers=1), switch_cost)
+    held_out = episode_set(held_out_episodes(episodes, seed, config, workers=1), switch_cost)
     held_out = behind(held_out, wrappers)
     try:
         with blamed_on(source.name):

@@ -26,6 +26,7 @@ FAMILY_COLOURS = {
     "rule": "#e69f00",
     "fixed": "#8c8c8c",
     "oracle": "#000000",
+    "one-step": "#56b4e9",
 }
 _MARKERS = "os^DvX<P>*hp"
 _DASHES = ("-", (0, (5, 2)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (2.5, 1.5)), (0, (9, 2)))

@@ -1,11 +1,13 @@
 """One episode: how the cell changed, and what each policy chose."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from numpy.typing import NDArray
 
 from isac_gym.metrics import OBJECTIVES
@@ -17,6 +19,16 @@ _TRACES = (
     ("Doppler\n(kHz)", DOPPLER_SPREAD, 1e3),
     ("Band\n(MHz)", BANDWIDTH, 1e6),
 )
+
+
+def draw_choices(axes: Axes, image: NDArray[Any], agents: Collection[str]) -> AxesImage:
+    """A strip for each agent, with a value or a colour for each step."""
+    rows, steps = np.arange(len(agents)), image.shape[1]
+    extent = (0, steps, len(rows) - 0.5, -0.5)
+    drawn = axes.imshow(image, aspect="auto", interpolation="none", extent=extent)
+    axes.hlines(rows[1:] - 0.5, 0, steps, "white")
+    axes.set_yticks(rows, map(agent_label, agents), fontsize="small")
+    return drawn
 
 
 def timeline(
@@ -36,11 +48,7 @@ def timeline(
         axes.step(edges, held[:, column] / unit, where="post", color="0.25")
         axes.set_ylabel(label)
     image = to_rgba_array(waveform_colours(waveforms))[np.array(list(actions.values()))]
-    rows = np.arange(len(actions))
-    extent = (0, len(scenarios), len(rows) - 0.5, -0.5)
-    choices.imshow(image, aspect="auto", interpolation="none", extent=extent)
-    choices.hlines(rows[1:] - 0.5, 0, len(scenarios), "white")
-    choices.set_yticks(rows, map(agent_label, actions), fontsize="small")
+    draw_choices(choices, image, actions)
     choices.set_xlabel("step")
     waveform_legend(figure, waveforms)
     figure.set_label("One episode's demand and channel, and each policy's choices")

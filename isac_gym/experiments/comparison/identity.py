@@ -24,7 +24,7 @@ def identities(jobs: list[Job]) -> dict[Job, dict[str, str]]:
                 *(repr((each.name, each.digest, each.options)) for each in job.sources),
                 *(each.target for each in job.sources if isinstance(each.target, str)),
             ),
-            "the wrappers": digest(*map(dumps, job.training.wrappers)),
+            "the wrappers": digest(*map(dumps, job.wrappers)),
             "isac-gym's source": job.package,
             "the episodes or their scores": digest(
                 *map(of_episodes, (job.training, job.validation, job.held_out, job.shifted))
@@ -48,13 +48,5 @@ def _episodes_digest(episodes: EpisodeSet | None) -> str:
     """Of what they hold, which covers a user's waveform and objective whatever these import."""
     if episodes is None:
         return ""
-    recording = episodes.recording
-    settings = json.dumps([config_to_dict(recording.config), episodes.switch_cost])
-    arrays = (
-        recording.scenarios,
-        recording.metrics,
-        recording.scores,
-        episodes.rewards,
-        episodes.costs,
-    )
-    return digest(settings, *(array.tobytes() for array in arrays if array is not None))
+    settings = json.dumps([config_to_dict(episodes.recording.config), episodes.switch_cost])
+    return digest(settings, *(each.tobytes() for each in episodes.arrays if each is not None))

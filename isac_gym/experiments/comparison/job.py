@@ -18,14 +18,15 @@ from isac_gym.evaluation.agent_sources import (
     file_name,
     package_digest,
 )
+from isac_gym.evaluation.entering import Course
 from isac_gym.evaluation.episode_set import Actions, EpisodeSet
 from isac_gym.evaluation.layers import layers_of
 from isac_gym.evaluation.playing import decision_latency_s
 from isac_gym.evaluation.saved_agents import Files, agent_files, can_save
-from isac_gym.evaluation.training import Trained, train
+from isac_gym.evaluation.training import Trained
 from isac_gym.evaluation.training_log import LOG_FILE, TrainingLog
 from isac_gym.evaluation.wrapped_scores import actions_of
-from isac_gym.evaluation.wrapping import is_users
+from isac_gym.evaluation.wrapping import Wrapper, is_users
 from isac_gym.experiments.comparison.runs import Run
 from isac_gym.jobs.inputs import watch_inputs
 
@@ -95,9 +96,13 @@ class Job:
         return [self.folder + log_file(self.name, self.seed)]
 
     @property
+    def wrappers(self) -> tuple[Wrapper, ...]:
+        """Those whose code it runs. On the control env they score a reference too."""
+        return self.training.wrappers or getattr(self.held_out, "judges", ())
+
+    @property
     def is_users(self) -> bool:
-        wrappers = self.training.wrappers
-        return any(source.is_users for source in self.sources) or any(map(is_users, wrappers))
+        return any(source.is_users for source in self.sources) or any(map(is_users, self.wrappers))
 
     def attempt(self, directory: Path | None) -> Finished:
         """Call it only in a process apart, which for a user's agent must be a new one.
@@ -137,10 +142,10 @@ class Job:
         (source,), (log,) = self.sources, logs
         agent_class = source.load()
         # A new agent for each budget: its schedules fit, and none trains after being tested.
-        calls, actions = [], []
+        course, calls, actions = Course.of(self.training, self.validation), [], []
         for budget in self.budgets:
-            env, whole = self.training.wrapped_env(), log if budget == self.budgets[-1] else None
-            trained = train(agent_class, env, self.seed, budget, None, whole, **source.options)
+            whole = log if budget == self.budgets[-1] else None
+            trained = course.train(agent_class, self.seed, budget, None, whole, **source.options)
             calls.append(trained.env.calls)
             try:
                 actions.append(actions_of(trained, self.held_out))
@@ -151,6 +156,7 @@ class Job:
             log.write("eval", budget, self.held_out.score(actions[-1]))
         looked_ahead = trained.env.decision_calls
         notes = {_CUT_SHORT: trained.cut_short, "predict() calls the simulator": looked_ahead}
+        notes[trained.tuned] = bool(trained.tuned)
         run = Run(
             agent=self.name,
             family="oracle" if looked_ahead else trained.family,

@@ -4,10 +4,11 @@ import sys
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from types import ModuleType
 
 from isac_gym.evaluation.agent_sources import refuse_wrong_agents
 from isac_gym.evaluation.evaluate import refuse_wrong_wrappers
-from isac_gym.experiments.comparison import report, tables
+from isac_gym.experiments.comparison import control_report, control_tables, report, tables
 from isac_gym.experiments.comparison.plan import Plan
 from isac_gym.experiments.comparison.results import Results, tabulate
 from isac_gym.experiments.comparison.schedule import run_all
@@ -70,16 +71,22 @@ def compare(
         runs, failures = run_all(plan, splits, output.ledger, workers, scheduler)
         results = tabulate(runs, splits, plan.budgets)
         output.ledger.remove(*_RESULTS, "figures/*")
-        _write_tables(out, results)
-        sections = report.sections(plan, splits, runs, results, failures, record)
-        write_report(out / REPORT, "Comparison of waveform selection policies", sections)
+        _write_tables(out, plan, results)
+        own = control_report if plan.is_control else report
+        body = own.sections(plan, splits, runs, results)
+        write_report(out / REPORT, own.TITLE, report.framed(body, plan, failures, record))
     return Comparison(out, results, failures)
 
 
-def _write_tables(out: Path, results: Results) -> None:
+def tables_of(plan: Plan) -> ModuleType:
+    """The module that words this env's results."""
+    return control_tables if plan.is_control else tables
+
+
+def _write_tables(out: Path, plan: Plan, results: Results) -> None:
     for name, table in vars(results).items():
         write_csv(table, out / f"{name}.csv", overwrite=True)
-    write_tables(out, "compare", tables.exported(results))
+    write_tables(out, "compare", tables_of(plan).exported(results))
     with atomic_path(out / "headline.png", overwrite=True) as draft:
         report.headline(results).savefig(draft)
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,10 @@ import joblib
 from isac_gym.checks import check_count, check_number, settle
 from isac_gym.config import Config
 from isac_gym.config.config import CUSTOM_PREFIX
-from isac_gym.config.serial import resolve_config
+from isac_gym.config.serial import any_env_config
 from isac_gym.envs.switching import check_switch_cost
 from isac_gym.evaluation.agent_sources import AgentSource, find_agent, shipped_agents
+from isac_gym.evaluation.episode_set import description_of
 from isac_gym.evaluation.training import DEFAULT_STEPS, MAX_SEED, MAX_STEPS
 from isac_gym.evaluation.wrapping import Wrapper, check_wrappers, constraining, spelling
 from isac_gym.tables.columns import parse_constants
@@ -29,8 +31,24 @@ PLANNING_AGENTS = ("ppo", "a2c", "dqn", "preference-dqn")
 LAGRANGIAN = "lagrangian"
 #: The default candidates for its baselines. Each estimates every waveform's utility.
 BASE_AGENTS = ("linucb", "linear-ts", "squarecb", "neural-linear", "score-selector")
-#: The sizes of `--full`, which makes the leaderboard in the docs.
-FULL = {"steps": 70_000, "episodes": 100}
+#: The control env's references, which are always entered, and its rule.
+CONTROL_REFERENCES = SLEEP, RANDOM, BEST_FIXED = "sleep", "random", "best-fixed"
+RULE = "drift-plus-penalty"
+#: These are never among the default agents of the waveform envs.
+CONTROL_ONLY = (*CONTROL_REFERENCES, RULE, "factored-q", "sac", "recurrent-ppo")
+CONTROL_AGENTS = (
+    *(RULE, "mlp", "score-selector", "linucb"),
+    *("factored-q", "factored-q(gamma=0)", "dqn", "dqn(gamma=0)", "ppo"),
+)
+_MORE_CONTROL_AGENTS = (
+    *("random-forest", "gradient-boosting", "ppo(gamma=0)"),
+    *("epsilon-greedy", "linear-ts", "squarecb", "neural-linear", "pareto-ucb"),
+    *("a2c", "a2c(gamma=0)", "sac", "sac(gamma=0)"),
+)
+_SIZES = {"steps": DEFAULT_STEPS, "seeds": 5, "episodes": 50}
+_CONTROL_SIZES = {"steps": 50_000, "seeds": 3, "episodes": 30, "training_episodes": 50}
+#: An interval of the control env takes 10 kB, and every worker holds a copy.
+_CONTROL_INTERVAL_SIZE = 100
 MAX_SEEDS = 100
 MAX_TIME_LIMIT_S = 10**6
 MAX_EPISODES = 10_000
@@ -44,13 +62,17 @@ _CHECKPOINTS = (700, 2000, 7000, 20_000, 70_000, 200_000, 700_000, 2_000_000)
 class Plan:
     """The fields are the options of `isac-gym compare`. An agent may also be given as a class.
 
-    One agent needs no list, and `config` may be a mapping of settings or a TOML path.
+    One agent needs no list, and `config` may be a mapping of settings or a TOML path. With
+    `config=isac_gym.control_config()`, the env is the control env.
     """
 
     agents: Sequence[Any] = ()
-    steps: int = DEFAULT_STEPS
-    seeds: int = 5
-    episodes: int = 50
+    #: None takes the env's default.
+    steps: Any = None
+    seeds: Any = None
+    episodes: Any = None
+    #: On the control env, the most episodes that are recorded for training.
+    training_episodes: Any = None
     seed: int = 0
     config: Config = field(default_factory=Config)
     #: None on the base env.
@@ -69,6 +91,9 @@ class Plan:
     constraints: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        settle(self, config=any_env_config(self.config))
+        sizes = _CONTROL_SIZES if self.is_control else _SIZES
+        settle(self, **{name: size for name, size in sizes.items() if getattr(self, name) is None})
         settle(
             self,
             agents=_listed(self.agents),
@@ -76,7 +101,6 @@ class Plan:
             constants=_listed(self.constants),
             wrappers=check_wrappers(self.wrappers),
             constraints=_listed(self.constraints),
-            config=resolve_config(self.config),
             steps=check_count("steps", self.steps, 1, MAX_STEPS),
             seeds=check_count("seeds", self.seeds, 1, MAX_SEEDS),
             episodes=check_count("episodes", self.episodes, 2, MAX_EPISODES),
@@ -89,12 +113,24 @@ class Plan:
             limit = check_number("time_limit", self.time_limit, 1e-3, MAX_TIME_LIMIT_S, "s")
             settle(self, time_limit=limit)
         length = self.config.episode_steps
-        intervals = self.seeds * max(self.steps, length) + 2 * self.episodes * length
-        check_count("the number of intervals to simulate", intervals, 1, MAX_INTERVALS)
-        if self.switch_cost is None:
+        intervals, most = self.seeds * max(self.steps, length), MAX_INTERVALS
+        if self.is_control:
+            recorded = check_count("training_episodes", self.training_episodes, 1, MAX_EPISODES)
+            intervals, most = recorded * length, MAX_INTERVALS // _CONTROL_INTERVAL_SIZE
+        elif self.training_episodes is not None:
+            raise ValueError("training episodes are set on the control env only")
+        intervals += 2 * self.episodes * length
+        check_count("the number of intervals to simulate", intervals, 1, most)
+        if self.is_control:
+            if self.base_agents or self.trace is not None:
+                raise ValueError("the control env takes neither base agents nor a trace")
+            cost = description_of(self.config, self.switch_cost).switch_cost
+            settle(self, switch_cost=cost, agents=self.agents or CONTROL_AGENTS)
+        elif self.switch_cost is None:
             if self.base_agents:
                 raise ValueError("base agents are for the switching env's baselines only")
-            usual = [name for name in shipped_agents() if self.constraints or name != LAGRANGIAN]
+            left_out = CONTROL_ONLY if self.constraints else (*CONTROL_ONLY, LAGRANGIAN)
+            usual = [name for name in shipped_agents() if name not in left_out]
             settle(self, agents=self.agents or usual)
         else:
             settle(
@@ -104,6 +140,10 @@ class Plan:
                 base_agents=self.base_agents or BASE_AGENTS,
             )
         _ = self.entrants, self.candidates, self.all_wrappers  # Refuse a slip before any work.
+
+    @property
+    def is_control(self) -> bool:
+        return self.config.control is not None
 
     @property
     def all_wrappers(self) -> tuple[Wrapper, ...]:
@@ -117,10 +157,15 @@ class Plan:
     def budgets(self) -> list[int]:
         """The points of the learning curves, in simulator calls."""
         earlier = [calls for calls in _CHECKPOINTS if self.curves and calls < self.steps]
+        if self.is_control:  # Its learners are slow, and have learnt little before this.
+            earlier = [calls for calls in earlier if 7000 <= calls <= self.steps / 3]
         return [*earlier, self.steps]
 
     @cached_property
     def fixed_waveforms(self) -> list[AgentSource]:
+        """The references, which on the control env are `CONTROL_REFERENCES`."""
+        if self.is_control:
+            return [find_agent(name) for name in CONTROL_REFERENCES]
         fixed = find_agent("fixed")
         return [
             replace(fixed, name=f"fixed-{name}", options={"action": action})
@@ -133,7 +178,7 @@ class Plan:
         fixed, oracle, always = find_agent("fixed"), find_agent(ORACLE), self.fixed_waveforms
         asked: dict[Any, tuple[str, AgentSource]] = {}
         for agent in self.agents:
-            if (source := find_agent(agent)) not in (fixed, oracle):
+            if (source := find_agent(agent)) not in (fixed, oracle, *always):
                 asked.setdefault(
                     (source.target, source.name if source.options else ""),
                     (_spelling(agent), source),
@@ -168,11 +213,21 @@ class Plan:
             "constants": list(self.constants) or None,
             "constraints": list(self.constraints) or None,
             "wrappers": [spelling(wrapper) for wrapper in self.wrappers] or None,
+            "training_episodes": self.training_episodes,
             **{name: getattr(self, name) for name in plain},
         }
         if not isinstance(self.trace, Path | None):
             options["trace"] = CUSTOM_PREFIX + joblib.hash([*map(joblib.hash, self.trace)])
         return options
+
+
+def full_settings(config: Config) -> dict[str, Any]:
+    """What `--full` sets, which makes the leaderboards in the docs."""
+    if config.control is None:
+        return {"steps": 70_000, "episodes": 100}
+    recurrent = ("recurrent-ppo", "recurrent-ppo(gamma=0)") if find_spec("sb3_contrib") else ()
+    agents = (*CONTROL_AGENTS, *_MORE_CONTROL_AGENTS, *recurrent)
+    return {"agents": agents, "seeds": 5, "episodes": 100, "training_episodes": 150}
 
 
 def _trace(trace: Any) -> Any:

@@ -18,6 +18,7 @@ from isac_gym.viz.demand import choice_maps, demand_grid
 from isac_gym.viz.report import Preformatted, Section
 from isac_gym.viz.timeline import timeline
 
+TITLE = "Comparison of waveform selection policies"
 _MAP_DIVISIONS = 40
 #: Each point of a demand map is a vote among this share of the held-out steps.
 _MAP_NEIGHBOURHOOD = 0.04
@@ -29,20 +30,15 @@ def headline(results: Results) -> Figure:
     return learning_curves.headline(results.summary, results.curves, references)
 
 
-def sections(
-    plan: Plan,
-    splits: Splits,
-    runs: list[Run],
-    results: Results,
-    failures: dict[str, str],
-    record: str,
-) -> list[Section]:
-    failed = [
-        "These agents are left out of every table.",
-        *map(Preformatted, failures.values()),
-    ]
+def framed(body: list[Section], plan: Plan, failures: dict[str, str], record: str) -> list[Section]:
+    """Any env's sections, between the failures and the settings."""
+    failed = ["These agents are left out of every table.", *map(Preformatted, failures.values())]
+    first = [Section("Failed agents", failed)] if failures else []
+    return [*first, *body, _settings(plan, record)]
+
+
+def sections(plan: Plan, splits: Splits, runs: list[Run], results: Results) -> list[Section]:
     return [
-        *([Section("Failed agents", failed)] if failures else []),
         _leaderboard(plan, splits, results),
         Section(
             "Differences",
@@ -53,7 +49,7 @@ def sections(
                 tables.gains(results),
             ],
         ),
-        *_learning(results),
+        *learning(results),
         Section(
             "Objectives and costs",
             [
@@ -66,7 +62,6 @@ def sections(
         ),
         *_shift(splits, results),
         *_decisions(plan, splits, runs, results),
-        _settings(plan, record),
     ]
 
 
@@ -106,8 +101,6 @@ def _leaderboard(plan: Plan, splits: Splits, results: Results) -> Section:
     if plan.trace is not None:
         name = plan.trace.name if isinstance(plan.trace, Path) else "a trace"
         trace = f" The episodes are rows of {name}, whose last 30% are held out."
-    noted = results.results[results.results.note != ""]
-    notes = noted.groupby(["agent", "note"], sort=False).seed.agg(lambda s: ", ".join(map(str, s)))
     return Section(
         "Leaderboard",
         [
@@ -122,12 +115,12 @@ def _leaderboard(plan: Plan, splits: Splits, results: Results) -> Section:
             f"is how often the choice is in the epsilon-Pareto set{free}. Pareto regret is the "
             "margin by which another waveform beats it in all three objectives.",
             tables.leaderboard(results),
-            *([notes.reset_index().rename(columns=str.capitalize)] if len(notes) else []),
+            *tables.notes(results),
         ],
     )
 
 
-def _learning(results: Results) -> list[Section]:
+def learning(results: Results) -> list[Section]:
     table = tables.regret_by_budget(results)
     if table.empty:
         return []

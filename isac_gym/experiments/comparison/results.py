@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from isac_gym.evaluation.control_episodes import ControlEpisodes, aim
 from isac_gym.evaluation.statistics import Floats, with_intervals
 from isac_gym.experiments.comparison.runs import Run
 from isac_gym.experiments.comparison.splits import Splits
@@ -13,6 +14,8 @@ from isac_gym.experiments.comparison.splits import Splits
 _SHIFT_MEASURES = ("utility", "regret", "top1_inclusion")
 _COSTS = ["simulator_calls", "decision_calls", "training_time_s", "decision_latency_s"]
 _FIRST = ["agent", "family", "seed", "utility", "regret", "top1_inclusion", "simulator_calls"]
+#: The families that learn from each step's own reward alone.
+ONE_STEP = ("one-step", "bandit")
 #: Each measure's mean over each episode, (seeds, episodes).
 _Scores = dict[str, Floats]
 
@@ -39,7 +42,9 @@ def tabulate(runs: list[Run], splits: Splits, budgets: list[int]) -> Results:
     for run in runs:
         by_agent.setdefault(run.agent, []).append(run)
     scores = {agent: _scores(own, splits) for agent, own in by_agent.items()}
-    ranking = sorted(scores, key=lambda agent: (scores[agent][-1]["regret"].mean(), agent))
+    is_control = isinstance(splits.held_out, ControlEpisodes)
+    losses = {a: -aim(own[-1]) if is_control else own[-1]["regret"] for a, own in scores.items()}
+    ranking = sorted(scores, key=lambda agent: (losses[agent].mean(), agent))
     families = {agent: by_agent[agent][0].family for agent in ranking}
 
     results, curves, curves_per_seed, per_episode = [], [], [], []
@@ -64,11 +69,11 @@ def tabulate(runs: list[Run], splits: Splits, budgets: list[int]) -> Results:
     summary = whole.join(by_seed.groupby("agent")[_COSTS].mean(), on="agent")
     held_out_only = [name for name in by_budget if not name.startswith("shift_")]
     return Results(
-        by_seed[_FIRST + [name for name in by_seed if name not in _FIRST]],
+        by_seed[list(dict.fromkeys([*filter(by_seed.__contains__, _FIRST), *by_seed]))],
         summary.reset_index(drop=True),
         by_budget[held_out_only],
         pd.concat(curves_per_seed, ignore_index=True).filter(regex="^(?!shift_)"),
-        _differences(scores, families, budgets),
+        _differences(scores, families, budgets, ONE_STEP if is_control else ()),
         pd.concat(per_episode, ignore_index=True),
     )
 
@@ -99,10 +104,13 @@ def _scores(runs: list[Run], splits: Splits) -> list[_Scores]:
 
 
 def _differences(
-    scores: dict[str, list[_Scores]], families: dict[str, str], budgets: list[int]
+    scores: dict[str, list[_Scores]],
+    families: dict[str, str],
+    budgets: list[int],
+    rivals: tuple[str, ...],
 ) -> pd.DataFrame:
-    supervised = [agent for agent, family in families.items() if family == "supervised"]
-    references = dict.fromkeys([*main_references(families), leader(families), *supervised])
+    others = [agent for agent, family in families.items() if family in ("supervised", *rivals)]
+    references = dict.fromkeys([*main_references(families), leader(families), *others])
     rows = []
     for agent, reference in product(families, references):
         theirs = scores[reference][-1]
@@ -111,6 +119,8 @@ def _differences(
                 "regret_drop": theirs["regret"] - ours["regret"],
                 "utility_gain": ours["utility"] - theirs["utility"],
             }
+            if "feasible_utility" in ours:
+                gains["feasible_utility_gain"] = aim(ours) - aim(theirs)
             pair = {"agent": agent, "budget": budget, "reference": reference}
             rows.append(pair | with_intervals(gains))
     return pd.DataFrame(rows)

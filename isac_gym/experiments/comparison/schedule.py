@@ -162,6 +162,9 @@ def jobs_of(plan: Plan, splits: Splits) -> list[Job]:
 
 def oracle_runs(plan: Plan, splits: Splits) -> list[Run]:
     actions = splits.held_out.optimum[0]
+    note = "" if plan.switch_cost is None else "the hindsight optimum"
+    if plan.is_control:
+        note = "a plan made in hindsight, which can be achieved and is not a bound"
     return [
         Run(
             agent=ORACLE,
@@ -172,8 +175,8 @@ def oracle_runs(plan: Plan, splits: Splits) -> list[Run]:
             shifted_actions=splits.shifted.optimum[0].tolist() if splits.shifted else None,
             training_time_s=0.0,
             decision_latency_s=np.nan,
-            decision_calls=actions.size * len(plan.config.waveforms),
-            note="" if plan.switch_cost is None else "the hindsight optimum",
+            decision_calls=actions.size * len(splits.held_out.description.actions),
+            note=note,
         )
         for seed in plan.training_seeds
     ]

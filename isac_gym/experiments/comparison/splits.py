@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isac_gym.config import Config
+from isac_gym.evaluation.control_episodes import episode_set
+from isac_gym.evaluation.entering import CONTROL_VALIDATION_EPISODES
 from isac_gym.evaluation.episode_set import EpisodeSet, reserved_seed
 from isac_gym.evaluation.evaluate import held_out_episodes
 from isac_gym.evaluation.wrapped_scores import behind
 from isac_gym.evaluation.wrapping import Wrapper
 from isac_gym.experiments.comparison.plan import Plan
-from isac_gym.experiments.datasets import episode_dataset, simulate_scenarios
+from isac_gym.experiments.datasets import episode_dataset, scenario_dataset, simulate_scenarios
 from isac_gym.scenario import LIMITS
 from isac_gym.simulation import episode_seeds
 from isac_gym.simulation.outcome import Recording
@@ -29,22 +31,23 @@ _TRACE_EPISODES = 10
 class Splits:
     #: By training seed.
     training: dict[int, EpisodeSet]
-    #: Only where something is tuned: for the switching env's baselines.
+    #: Only where something is tuned: for the baselines of the switching and control envs.
     validation: EpisodeSet | None
     held_out: EpisodeSet
-    #: A trace has none.
+    #: A trace has none, and nor has the control env.
     shifted: EpisodeSet | None
 
     @cached_property
     def bare(self) -> "Splits":
         """Scored as behind the wrappers, and played without them."""
         training = {seed: replace(each, wrappers=()) for seed, each in self.training.items()}
-        shifted = self.shifted and replace(self.shifted, wrappers=())
-        return Splits(training, None, replace(self.held_out, wrappers=()), shifted)
+        others = self.validation, self.shifted
+        validation, shifted = (each and replace(each, wrappers=()) for each in others)
+        return Splits(training, validation, replace(self.held_out, wrappers=()), shifted)
 
     def behind(self, wrappers: tuple[Wrapper, ...]) -> "Splits":
         validation, shifted = (
-            None if each is None else behind(each, wrappers)
+            None if each is None else behind(each, wrappers, planned=False)
             for each in (self.validation, self.shifted)
         )
         training = {seed: replace(each, wrappers=wrappers) for seed, each in self.training.items()}
@@ -65,6 +68,8 @@ def sampled_splits(plan: Plan, tested: Config | None = None, **where: Any) -> Sp
 
     With `tested`, that is the config of the held-out episodes, and there are no shifted ones.
     """
+    if plan.is_control:
+        return _control_splits(plan, tested or plan.config, where)
 
     def record(episodes: int, seed: int, config: Config = plan.config) -> EpisodeSet:
         return EpisodeSet(episode_dataset(episodes, seed, config, **where), plan.switch_cost)
@@ -78,6 +83,30 @@ def sampled_splits(plan: Plan, tested: Config | None = None, **where: Any) -> Sp
         record(*tuning) if plan.candidates else None,
         EpisodeSet(held_out, plan.switch_cost),
         None if tested else record(plan.episodes, *shift),
+    )
+
+
+def _control_splits(plan: Plan, tested: Config, where: dict[str, Any]) -> Splits:
+    """The seeds share one training recording, in which each draws its own order and traffic."""
+
+    def record(episodes: int, purpose: str) -> Any:
+        seed = reserved_seed(plan.seed, purpose)
+        return episode_set(episode_dataset(episodes, seed, plan.config, **where), plan.switch_cost)
+
+    count = min(-(-plan.steps // plan.config.episode_steps), plan.training_episodes)
+    affordable = max(plan.steps // len(plan.config.waveforms), 1)
+    labels = scenario_dataset(
+        min(affordable, count * plan.config.episode_steps),
+        reserved_seed(plan.seed, "labels"),
+        plan.config.replace(control=None),
+        **where,
+    )
+    training = replace(record(count, "training"), fresh=True, labels=labels)
+    return Splits(
+        dict.fromkeys(plan.training_seeds, training),
+        record(min(CONTROL_VALIDATION_EPISODES, plan.episodes), "validation"),
+        episode_set(held_out_episodes(plan.episodes, plan.seed, tested, **where), plan.switch_cost),
+        None,
     )
 
 
