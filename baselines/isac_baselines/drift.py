@@ -12,15 +12,17 @@ from isac_gym.evaluation.pacing import Rows, TunedPolicy
 #: Where tuning starts, from a search on development episodes. A user whose bits are due now
 #: weighs 1. The price is that of a data interval when the store is empty.
 WEIGHTS = {
-    "price": 0.1,
-    "due next": 1.6,
-    "due later": 0.2,
+    "price": 0.26,
+    "due next": 1.3,
+    "due later": 0.08,
     "nearly confirmed": 5.0,
-    "fading": 1.7,
-    "untracked": 0.15,
-    "radar price": 0.3,
-    "echoes of data": 0.3,
+    "fading": 2.3,
+    "untracked": 0.1,
+    "radar price": 0.8,
+    "echoes of data": 0.2,
 }
+#: The Lyapunov function of the store's deficit is an exponential with this rate.
+_STEEPNESS = 7.0
 _FACTORS = (1, 0.25, 0.5, 2, 4)
 
 
@@ -53,11 +55,11 @@ class DriftPlusPenalty(TunedPolicy):
         weight = self.settings
         now, soon, later = self._part(rows, "queues")[3:6]
         new, nearly, accurate, within, vague, fading = self._part(rows, "tracks")
-        store, quarters_asleep = self._part(rows, "energy")
+        store, _ = self._part(rows, "energy")
         sensing, _, joint = observed_scenarios(rows)[:, :3].T
         confirmed = accurate + within + vague
         untracked = (sensing + joint - confirmed).clip(0)
-        doubtful = untracked + new + within + vague + 4 * quarters_asleep * confirmed
+        doubtful = untracked + new + within + vague
 
         packets = now + weight["due next"] * soon + weight["due later"] * later
         tracks = (
@@ -65,7 +67,7 @@ class DriftPlusPenalty(TunedPolicy):
             + weight["fading"] * fading
             + weight["untracked"] * doubtful
         )
-        price = weight["price"] * (1 - store)
+        price = weight["price"] * np.exp(-_STEEPNESS * store)
         data = packets + weight["echoes of data"] * tracks - price
         radar = tracks - weight["radar price"] * price
         modes = np.array([0, self._action("data"), self._action("radar")])
