@@ -25,6 +25,8 @@ DETECTION_METRICS = (
 ARRAY_METRICS = ("angle_error_deg",)
 #: Appended by `Config(coding="ldpc")`.
 CODING_METRICS = ("bler",)
-ALL_METRICS = METRICS + DETECTION_METRICS + ARRAY_METRICS + CODING_METRICS
+#: Appended by `Config(amplifier="rapp")`.
+AMPLIFIER_METRICS = ("aclr_db", "evm", "back_off_db")
+ALL_METRICS = METRICS + DETECTION_METRICS + ARRAY_METRICS + CODING_METRICS + AMPLIFIER_METRICS
 #: The three entries of J (eq. 28).
 OBJECTIVES = ("sensing", "communication", "joint")

@@ -213,9 +213,9 @@ def measure_ber(
     `whole_sample_delays` rounds them. `channel` may also be a `Cell`: frames then take its users'
     paths in turn, at its bandwidth and at `snr_db`.
 
-    `csi` is "perfect" or "pilots", and `equalizer` is "one-tap" or "lmmse". With "pilots", the
-    pilot pattern follows the channel and the SNR unless the waveform names one. With one seed, all
-    waveforms and SNRs meet the same channels.
+    `csi` is "perfect" or "pilots", and `equalizer` is "one-tap", "lmmse" or "ep". With "pilots",
+    the pilot pattern follows the channel and the SNR unless the waveform names one. With one seed,
+    all waveforms and SNRs meet the same channels.
 
     `settings` are further fields of `Config`. With `subcarrier_spacing_hz`, the bandwidth sets the
     number of subcarriers, and by default it is the grid's own.

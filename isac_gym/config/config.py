@@ -10,7 +10,13 @@ from isac_gym.config.control import Control
 from isac_gym.config.grid import Grid
 from isac_gym.config.numerology import band_size
 from isac_gym.config.ranges import Ranges
-from isac_gym.metrics import ARRAY_METRICS, CODING_METRICS, DETECTION_METRICS, METRICS
+from isac_gym.metrics import (
+    AMPLIFIER_METRICS,
+    ARRAY_METRICS,
+    CODING_METRICS,
+    DETECTION_METRICS,
+    METRICS,
+)
 
 BUILT_IN_WAVEFORMS = ("ofdm", "ocdm", "otfs", "fmcw", "sc", "afdm")
 #: "dft-s-ofdm" sends what "sc(rolloff=0)" does.
@@ -48,7 +54,8 @@ _CHOICES = {
     "los_channel": CHANNELS,
     "coding": ("none", "ldpc"),
     "csi": ("pilots", "perfect"),
-    "equalizer": ("one-tap", "lmmse"),
+    "equalizer": ("one-tap", "lmmse", "ep"),
+    "amplifier": ("ideal", "rapp"),
     "radar_receiver": ("matched", "periodic", "reciprocal"),
     "radar_window": ("hann", "none"),
 }
@@ -88,6 +95,8 @@ class Config:
     #: subcarriers, and `grid` is one link's allocation.
     subcarrier_spacing_hz: float | None = None
     frames_per_step: int = 1
+    #: "rapp" saturates, and is backed off until it meets NR's limits on ACLR and EVM.
+    amplifier: str = "ideal"
     csi: str = "pilots"
     equalizer: str = "one-tap"
     #: With "ldpc", rates are the goodput of NR's code, at an MCS of this table of TS 38.214.
@@ -156,7 +165,9 @@ class Config:
     @property
     def metric_names(self) -> tuple[str, ...]:
         detection = DETECTION_METRICS + ARRAY_METRICS * (self.array_elements > 1)
-        return METRICS + detection * self.detection + CODING_METRICS * (self.coding != "none")
+        coding = CODING_METRICS * (self.coding != "none")
+        amplifier = AMPLIFIER_METRICS * (self.amplifier != "ideal")
+        return METRICS + detection * self.detection + coding + amplifier
 
     @property
     def relative_speeds(self) -> tuple[float, ...]:

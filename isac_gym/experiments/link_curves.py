@@ -111,5 +111,5 @@ def _title(point: Point, jobs: list[dict[str, Any]]) -> str:
     parts.append(f"{point.channel.bandwidth_hz / 1e6:g} MHz")
     if config.subcarrier_spacing_hz:
         parts.append(f"{config.subcarrier_spacing_hz / 1e3:g} kHz spacing")
-    shown = (name for name in ("csi", "equalizer", "amplifier") if hasattr(config, name))
+    shown = "csi", "equalizer", "amplifier"
     return ", ".join([*parts, *(f"{name}={getattr(config, name)}" for name in shown)])

@@ -1,7 +1,7 @@
 """The physical layer: samples, channels, receivers and radar.
 
     bits -> symbols -> samples                                  transmitter.py, waveforms/
-                         |                                      pilots.py
+                         |                                      pilots.py, amplifier.py
           +--------------+----------------+
           v                               v
     each user's paths, and noise     echoes, and noise          channel.py

@@ -13,7 +13,7 @@ _PACKET_BITS = 256
 _MULTIPLIES_PER_S = 1e11
 _JOULES_PER_MULTIPLY = 1e-11
 _RADIATED_W = 1.0
-#: A class-A amplifier: this efficient at its peak, and backed off by the PAPR.
+#: A class-A amplifier: this efficient at saturation, and drawing the same power below it.
 _PEAK_EFFICIENCY = 0.5
 
 
@@ -24,15 +24,17 @@ class Costs(NamedTuple):
     pilot_comb: bool
     #: What a symbol waits for, on average, between the transmitter and the receiver.
     buffered_samples: float
-    #: Complex multiplications to send and receive one frame, and that frame's samples.
+    #: Complex multiplications to send and receive one frame, but for the equaliser's own, and that
+    #: frame's samples.
     multiplies: float
     frame_samples: float
+    #: The band's subcarriers over those of one simulated link.
+    allocations: float
     min_rate_bps_per_hz: float
     interval_s: float
 
 
-def build_costs(layout: Layout, config: Config, solve: float) -> Costs:
-    """`solve` is the equaliser's multiplications for each block of data, beyond one a bin."""
+def build_costs(layout: Layout, config: Config, allocations: float = 1.0) -> Costs:
     grid = layout.grid
     data, pilots = np.flatnonzero(layout.data_blocks), np.flatnonzero(layout.pilot_phases)
     if layout.block_spreading is None:
@@ -41,11 +43,7 @@ def build_costs(layout: Layout, config: Config, solve: float) -> Costs:
     else:
         buffered = 2 * grid.blocks
     transforms = grid.samples * math.log2(grid.samples) / 2 + grid.occupied
-    spreading = sum(factor.nnz for factor in layout.spreading)
-    across = 0 if layout.block_spreading is None else layout.symbols * grid.blocks
-    multiplies = (
-        2 * (grid.blocks * (transforms + across) + len(data) * spreading) + len(data) * solve
-    )
+    multiplies = 2 * (grid.blocks * transforms + layout.spreading_multiplies)
     period = grid.samples + grid.cp
     return Costs(
         layout.symbols_per_sample,
@@ -54,6 +52,7 @@ def build_costs(layout: Layout, config: Config, solve: float) -> Costs:
         float(buffered * period),
         float(multiplies),
         float(grid.blocks * period),
+        allocations,
         config.min_rate_bps_per_hz,
         config.interval_s,
     )
@@ -70,13 +69,24 @@ def at_bandwidth(costs: Costs, frame_samples: float) -> Costs:
 
 
 @inline
-def latency_s(costs: Costs, bandwidth_hz: float, rate_bps: float) -> float:
-    """Buffering, processing and a packet at the user's rate; at most one interval."""
-    waiting = costs.buffered_samples / bandwidth_hz + costs.multiplies / _MULTIPLIES_PER_S
+def _multiplies(costs: Costs, equalising: float) -> float:
+    return costs.multiplies + equalising * costs.allocations
+
+
+@inline
+def latency_s(costs: Costs, equalising: float, bandwidth_hz: float, rate_bps: float) -> float:
+    """Buffering, processing and a packet at the user's rate; at most one interval.
+
+    `equalising` counts the multiplications that the equaliser made for one frame of a link.
+    """
+    processing = _multiplies(costs, equalising) / _MULTIPLIES_PER_S
+    waiting = costs.buffered_samples / bandwidth_hz + processing
     return min(waiting + _PACKET_BITS / max(rate_bps, 1e-9), costs.interval_s)
 
 
 @inline
-def consumed_w(costs: Costs, bandwidth_hz: float, papr_db: float) -> float:
-    processing = costs.multiplies * _JOULES_PER_MULTIPLY * bandwidth_hz / costs.frame_samples
-    return _RADIATED_W * 10 ** (papr_db / 10) / _PEAK_EFFICIENCY + processing
+def consumed_w(costs: Costs, equalising: float, bandwidth_hz: float, saturation_db: float) -> float:
+    """`saturation_db` is the most that the amplifier can give, over the full radiated power."""
+    joules = _multiplies(costs, equalising) * _JOULES_PER_MULTIPLY
+    processing = joules * bandwidth_hz / costs.frame_samples
+    return _RADIATED_W * 10 ** (saturation_db / 10) / _PEAK_EFFICIENCY + processing

@@ -66,6 +66,12 @@ class Layout:
         return float(np.mean(~self.data_blocks))
 
     @property
+    def spreading_multiplies(self) -> int:
+        """What it takes to spread one frame, or to despread it."""
+        within = int(self.data_blocks.sum()) * sum(factor.nnz for factor in self.spreading)
+        return within + (self.block_spreading is not None) * self.symbols * self.grid.blocks**2
+
+    @property
     def symbols_per_sample(self) -> float:
         """Data symbols over the whole airtime: what prefix, pilots, guard and roll-off leave."""
         return self.symbols * float(self.data_blocks.mean()) / (self.grid.samples + self.grid.cp)

@@ -29,8 +29,10 @@ from isac_gym.scene import DATA_STREAM, NOISE_STREAM, Record, Records
 
 #: What one frame did for one user. `bits` and `information` count bits a symbol. With a code,
 #: `ber` and `information` are those of the decoded payload, and `lost` is 1 unless it all arrived.
-#: Without one, `mcs` and `lost` are NaN.
-FRAME = np.dtype([(name, "f8") for name in ("bits", "ber", "information", "mcs", "lost")])
+#: Without one, `mcs` and `lost` are NaN. `multiplies` counts the equaliser's multiplications.
+FRAME = np.dtype(
+    [(name, "f8") for name in ("bits", "ber", "information", "mcs", "lost", "multiplies")]
+)
 #: A branch of a frame's key that none of its streams uses, for the frame before it.
 _EARLIER = -2
 send_frame = kernel(transmit)
@@ -103,7 +105,9 @@ def _serve(
         signal = transmit(transmitter, bits, data_key(key, bits), lead, tail)
         for user in range(len(snr)):
             if chosen[user] == bits:
-                _hear(transmitter, receiver, signal, users, user, key, buffers)
+                frames[user]["multiplies"] = _hear(
+                    transmitter, receiver, signal, users, user, key, buffers
+                )
                 demap(transmitter, bits, signal.levels, buffers, frames[user])
     return buffers
 
@@ -136,7 +140,9 @@ def _serve_coded(
         for user in range(len(snr)):
             if snr[user] > 0 and chosen[user] == number:
                 frames[user]["bits"], frames[user]["mcs"] = code["bits"], code["mcs"]
-                _hear(transmitter, receiver, signal, users, user, key, buffers)
+                frames[user]["multiplies"] = _hear(
+                    transmitter, receiver, signal, users, user, key, buffers
+                )
                 decode_frame(transmitter, code, buffers, transport, frames[user])
     return buffers
 
@@ -171,7 +177,7 @@ def _connect(
     users = Users(snr, np.empty(paths.shape, RAY), np.empty(len(snr), STATISTICS))
     for user in range(len(snr)):
         frame = frames[user]
-        frame["bits"] = frame["ber"] = frame["information"] = 0
+        frame["bits"] = frame["ber"] = frame["information"] = frame["multiplies"] = 0
         frame["mcs"] = frame["lost"] = math.nan
         if snr[user] > 0:
             acquire(
@@ -206,15 +212,15 @@ def _hear(
     user: int,
     key: Key,
     buffers: Buffers,
-) -> None:
-    """From the sent signal to one user's estimates of its symbols."""
+) -> float:
+    """From the sent signal to one user's estimates of its symbols. Returns what `receive` does."""
     size, known = transmitter.samples, users.known[user]
     rays = users.rays[user][: known["rays"]]
     fill_gaussian(
         buffers.received, size, split(split(key, NOISE_STREAM), user), 1 / users.snr[user]
     )
     propagate(signal, rays, float(size + transmitter.cp), buffers.received, size)
-    receive(transmitter, receiver, rays, known, buffers)
+    return receive(transmitter, receiver, rays, known, signal.bits, buffers)
 
 
 @allocating

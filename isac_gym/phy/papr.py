@@ -1,4 +1,4 @@
-"""Peak-to-average power of the transmitted samples."""
+"""Peak-to-average power of the samples that enter the amplifier."""
 
 import math
 
@@ -24,7 +24,7 @@ def block_powers(transmitter: Transmitter, signal: Signal, scratch: Stack, out: 
     for group in range(groups):
         peak = total = real(0.0)
         for phase in range(0, PHASES, PHASES // OVERSAMPLING):
-            tile = signal.samples[phase * groups + group]
+            tile = signal.intended[phase * groups + group]
             for n in range(signal.lead, signal.lead + size):
                 level = power(load(tile, n))
                 peak, total = maximum(peak, level), total + level

@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 from isac_gym.config import Config, Grid
 from isac_gym.config.grid import resized
 from isac_gym.config.numerology import allocation, band_size
+from isac_gym.phy.amplifier import aclr_limit_db, backed_off
 from isac_gym.phy.costs import Costs, at_bandwidth, build_costs
 from isac_gym.phy.layout import Layout, apply, lay_out, lay_out_patterns, probes, widen
 from isac_gym.phy.pilots import choose_pattern, tabulate
@@ -63,6 +64,12 @@ def _one_blas_thread() -> Iterator[None]:
         yield
 
 
+def _transmitter(layout: Layout, config: Config) -> Transmitter:
+    if config.amplifier == "ideal":
+        return build_transmitter(layout)
+    return backed_off(layout, aclr_limit_db(config.carrier_hz))
+
+
 def _radar(grid: Grid, config: Config) -> tuple[Radar, Detector | None]:
     """Waveforms and patterns differ only in their samples, so they share a radar."""
     return _shared_radar(resized(grid, cp=0, pilots=0), config)
@@ -89,12 +96,12 @@ class Transceivers:
         if pattern not in self._built:
             layout, config = self.layouts[pattern], self._config
             with _one_blas_thread():
-                transmitter, receiver = build_transmitter(layout), build_receiver(layout, config)
+                transmitter = _transmitter(layout, config)
                 self._built[pattern] = Transceiver(
                     transmitter,
-                    receiver,
+                    build_receiver(layout, config),
                     *_radar(layout.grid, config),
-                    build_costs(layout, config, receiver.equalizer.multiplies),
+                    build_costs(layout, config),
                     transmitter,
                     config.subcarrier_spacing_hz,
                 )
@@ -136,12 +143,11 @@ class FixedSpacing:
         with _one_blas_thread():
             band = widen(resolve(self._waveform), layout, subcarriers, samples)
             radar, detector = _radar(band.grid, config)
-            solve = link.receiver.equalizer.multiplies * subcarriers / bins
             return link._replace(
                 radar=radar,
                 detector=detector,
-                costs=build_costs(band, config, solve),
-                illuminator=build_transmitter(band),
+                costs=build_costs(band, config, subcarriers / bins),
+                illuminator=_transmitter(band, config),
             )
 
 

@@ -1,13 +1,13 @@
 """Bits to symbols to samples."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isac_gym.numerics.fft import TWIDDLES, Twiddles, fft
-from isac_gym.numerics.jit import allocating, inline, stage
+from isac_gym.numerics.jit import allocating, inline, option, stage
 from isac_gym.numerics.lanes import (
     WIDTH,
     from_words,
@@ -21,13 +21,25 @@ from isac_gym.numerics.lanes import (
 )
 from isac_gym.numerics.random import Key, fill_words, words
 from isac_gym.numerics.sparse import Chain, apply_chain, chain
-from isac_gym.numerics.tiles import Stack, get, mix_columns, new_stack, pack, put
+from isac_gym.numerics.tiles import Stack, Tile, get, mix_columns, new_stack, pack, put
 from isac_gym.phy.layout import Layout
+from isac_gym.scene import Records
 
 #: The signal is generated at this many instants a sample, and a path's delay picks the nearest.
 PHASES = 16
 #: The SNRs at which 16-QAM and 64-QAM reach an uncoded BER of about 2.5% in white noise.
 _QAM16_SNR, _QAM64_SNR = 10**1.2, 10**1.8
+#: What an amplifier did to one frame: its distortion in the band and in each adjacent channel, over
+#: the wanted power, and its saturated power over its mean output.
+EMISSION = np.dtype([(name, "f8") for name in ("in_band", "lower", "upper", "saturation")])
+
+
+class Ideal(NamedTuple):
+    """An amplifier that is linear up to any peak. `amplifier.py` has a real one."""
+
+    #: For each modulation, the distortion's mean power in the band.
+    distortion: NDArray[np.float64]
+    distorts: bool = False
 
 
 class Transmitter(NamedTuple):
@@ -47,6 +59,7 @@ class Transmitter(NamedTuple):
     sources: NDArray[np.uint32]
     weights: NDArray[np.complex64]
     twiddles: Twiddles
+    amplifier: Any
 
 
 class Signal(NamedTuple):
@@ -57,6 +70,11 @@ class Signal(NamedTuple):
     #: Row `lead + n` of tile `phase * groups + group` is the signal at time n + phase / PHASES.
     samples: Stack
     lead: int
+    bits: int
+    #: As `samples`, before the amplifier. It may have only every fourth phase, and no prefix.
+    intended: Stack
+    #: One EMISSION, which an ideal amplifier leaves at 0.
+    emission: Records
 
 
 def build_transmitter(layout: Layout) -> Transmitter:
@@ -72,7 +90,6 @@ def build_transmitter(layout: Layout) -> Transmitter:
     sources[kept[:, 0], slots] = kept[:, 1]
     folded = np.zeros((*sources.shape, PHASES), complex)
     np.add.at(folded, (places[:, 0], slots[entries]), weights.T)
-    across = layout.block_spreading
     return Transmitter(
         layout.identity,
         grid.samples,
@@ -81,12 +98,18 @@ def build_transmitter(layout: Layout) -> Transmitter:
         layout.symbols,
         layout.max_bits_per_symbol,
         chain(layout.spreading),
-        pack(np.zeros((0, grid.blocks)) if across is None else across),
+        pack_block_spreading(layout),
         pack(np.array([layout.data_blocks, layout.pilot_phases])),
         sources,
         np.ascontiguousarray(folded.transpose(2, 0, 1), np.complex64),
         TWIDDLES,
+        Ideal(np.zeros(layout.max_bits_per_symbol // 2)),
     )
+
+
+def pack_block_spreading(layout: Layout) -> Stack:
+    across = layout.block_spreading
+    return pack(np.zeros((0, layout.grid.blocks)) if across is None else across)
 
 
 @inline
@@ -131,14 +154,32 @@ def transmit(transmitter: Transmitter, bits: int, key: Key, lead: int, tail: int
 def modulate(transmitter: Transmitter, bits: int, levels: Stack, lead: int, tail: int) -> Signal:
     """The frame that carries these constellation points."""
     groups, size, lead = len(levels), transmitter.samples, max(lead, transmitter.cp)
-    signal = Signal(levels, new_stack(PHASES * groups, lead + size + tail), lead)
-    spread, spare = new_stack(groups, size + 1), new_stack(groups, size + 1)
+    samples, distorts = (
+        new_stack(PHASES * groups, lead + size + tail),
+        transmitter.amplifier.distorts,
+    )
+    intended = new_stack(PHASES * groups, lead + size) if distorts else samples
+    signal = Signal(levels, samples, lead, bits, intended, np.zeros(1, EMISSION))
+    # After the spread symbols comes the pilot, and from row size + 1 the distortion's spectrum.
+    spread, spare = new_stack(groups, size + 1 + size * distorts), new_stack(groups, size + 1)
     _spread_symbols(transmitter, bits, levels, spread, spare)
-    for phase in range(PHASES):
-        copy = signal.samples[phase * groups : (phase + 1) * groups]
-        _synthesise(transmitter, phase, spread, spare, copy, lead)
-        _extend(transmitter, copy, lead)
+    amplify(transmitter.amplifier, transmitter, spread, spare, signal)
     return signal
+
+
+@option
+def amplify(
+    amplifier: Any, transmitter: Transmitter, spread: Stack, spare: Stack, signal: Signal
+) -> None:
+    """Fill the signal from the `spread` symbols, as it leaves this amplifier."""
+    raise TypeError(f"{type(amplifier).__name__} has no body of amplify")
+
+
+@amplify.register(Ideal)
+def _ideal(
+    amplifier: Ideal, transmitter: Transmitter, spread: Stack, spare: Stack, signal: Signal
+) -> None:
+    synthesise(transmitter, transmitter.sources, transmitter.weights, spread, spare, signal)
 
 
 @stage
@@ -161,19 +202,40 @@ def _spread_symbols(
 
 
 @stage
-def _synthesise(
-    transmitter: Transmitter, phase: int, spread: Stack, spare: Stack, out: Stack, lead: int
+def synthesise(
+    transmitter: Transmitter,
+    sources: NDArray[np.uint32],
+    weights: NDArray[np.complex64],
+    spread: Stack,
+    spare: Stack,
+    signal: Signal,
+) -> None:
+    """Every phase of the signal's `samples`, with tables such as the transmitter's."""
+    groups = len(spread)
+    for phase in range(PHASES):
+        copy = signal.samples[phase * groups : (phase + 1) * groups]
+        for group in range(groups):
+            out = copy[group][signal.lead :]
+            synthesise_phase(transmitter, sources, weights[phase], spread[group], spare[0], out)
+        _extend(transmitter, copy, signal.lead)
+
+
+@stage
+def synthesise_phase(
+    transmitter: Transmitter,
+    sources: NDArray[np.uint32],
+    weights: NDArray[np.complex64],
+    symbols: Tile,
+    spectrum: Tile,
+    out: Tile,
 ) -> None:
     """Eq. 16, evaluated exactly at one fractional offset."""
-    spectrum, weights = spare[0], transmitter.weights[phase]
-    for group in range(len(out)):
-        symbols, sources = spread[group], transmitter.sources
-        for row in range(len(sources)):
-            total = load(symbols, sources[row, 0]) * weights[row, 0]
-            for entry in range(1, sources.shape[1]):
-                total = multiply_add(total, load(symbols, sources[row, entry]), weights[row, entry])
-            store(spectrum, row, total)
-        fft(spectrum, out[group][lead:], transmitter.samples, transmitter.twiddles, True)
+    for row in range(len(sources)):
+        total = load(symbols, sources[row, 0]) * weights[row, 0]
+        for entry in range(1, sources.shape[1]):
+            total = multiply_add(total, load(symbols, sources[row, entry]), weights[row, entry])
+        store(spectrum, row, total)
+    fft(spectrum, out, transmitter.samples, transmitter.twiddles, True)
 
 
 @stage

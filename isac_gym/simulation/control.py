@@ -13,7 +13,6 @@ from isac_gym.cell import Cells
 from isac_gym.config import Config
 from isac_gym.config.control import LEVELS
 from isac_gym.config.serial import control_config
-from isac_gym.phy.costs import consumed_w
 from isac_gym.scenario import BANDWIDTH, FIELDS, to_observation
 from isac_gym.scene import Records, Scene
 from isac_gym.services.kalman import ECHO
@@ -50,11 +49,9 @@ def send(
         return silence(scene.snr.shape[1])
     waveform, bandwidth_hz = int(action.waveform), scene.scenarios[cell, BANDWIDTH]
     done = simulator.run(scene, cell, waveform, action.power_db, action.sensing_share, frames)
-    peak_db = action.power_db + done.metrics[simulator.config.metric_names.index("papr_db")]
-    transmit_w = consumed_w(done.costs, bandwidth_hz, peak_db)
     rates_bps = np.where(done.links["served"], done.links["spectral_efficiency"] * bandwidth_hz, 0)
     echoes = _narrowed(done.detections, ECHO)
-    return Sent(waveform, float(np.float32(transmit_w)), rates_bps.astype(np.float32), echoes)
+    return Sent(waveform, float(np.float32(done.consumed_w)), rates_bps.astype(np.float32), echoes)
 
 
 def send_all(simulator: Simulator, scene: Scene, cell: int) -> list[Sent]:

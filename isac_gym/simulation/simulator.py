@@ -13,7 +13,6 @@ from isac_gym.config.control import LEVELS
 from isac_gym.metrics import ALL_METRICS
 from isac_gym.objectives import Scorer
 from isac_gym.phy.coding.adaptation import build_coder
-from isac_gym.phy.costs import Costs
 from isac_gym.phy.link import FRAME, serve
 from isac_gym.phy.radar.detection import DETECTION, detect
 from isac_gym.phy.radar.matching import match_detections
@@ -43,8 +42,8 @@ class Interval(NamedTuple):
     sightings: Records
     #: The DETECTIONs of the last dwell. There are none unless the config asks for detection.
     detections: Records
-    #: Of the waveform with the pilots that it was given.
-    costs: Costs
+    #: What the amplifier and the processing draw.
+    consumed_w: float
 
 
 class Gains(NamedTuple):
@@ -136,9 +135,9 @@ class Simulator:
                 detections = detect(radar, detector, seen)
                 match_detections(radar, seen, detections, *records)
         links, summary = np.empty(frames.shape[1], LINK), np.zeros(1, SUMMARY)
-        summarise(costs, z[BANDWIDTH], power_db, frames, dwells, links, summary)
+        power_w = summarise(costs, z[BANDWIDTH], power_db, frames, dwells, links, summary)
         return Interval(
-            summary.view(np.float64)[self._columns], links, sightings, detections, costs
+            summary.view(np.float64)[self._columns], links, sightings, detections, power_w
         )
 
     def play_into(

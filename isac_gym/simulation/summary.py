@@ -57,8 +57,11 @@ def summarise(
     dwells: Records,
     links: Records,
     out: Records,
-) -> None:
-    """Fill each user's LINK, and the SUMMARY `out[0]`, from FRAMEs (frames, users) and DWELLs."""
+) -> float:
+    """Fill each user's LINK, and the SUMMARY `out[0]`, from FRAMEs (frames, users) and DWELLs.
+
+    Returns the power that is consumed, in watts.
+    """
     metrics, count = out[0], len(dwells)
     for dwell in dwells:
         for name in literal_unroll(_DWELL_METRICS):
@@ -66,7 +69,9 @@ def summarise(
     users = served = 0
     for user in range(len(links)):
         users += frames[0, user]["bits"] > 0
-    log_latency = 0.0
+    log_latency = equalising = 0.0
+    for frame in frames.flat:
+        equalising += frame["multiplies"] / (count * users)
     for user in range(len(links)):
         link = links[user]
         _average(costs, bandwidth_hz, users, frames[:, user], link)
@@ -83,17 +88,18 @@ def summarise(
     metrics["outage"] = 1 - served / users
     metrics["throughput_bps"] = metrics["spectral_efficiency"] * bandwidth_hz
     metrics["latency_s"] = math.exp(log_latency / users)
-    power_w = consumed_w(costs, bandwidth_hz, power_db + metrics["papr_db"])
+    power_w = consumed_w(costs, equalising, bandwidth_hz, power_db + metrics["back_off_db"])
     metrics["energy_efficiency_bpj"] = metrics["throughput_bps"] / power_w
+    return power_w
 
 
 @stage
 def _average(costs: Costs, bandwidth_hz: float, users: int, frames: Records, link: Record) -> None:
     """One user's frames. The `users` share the airtime equally."""
-    ber = information = lost = 0.0 if frames[0]["bits"] else math.nan
+    ber = information = lost = equalising = 0.0 if frames[0]["bits"] else math.nan
     for frame in frames:
         ber, information = ber + frame["ber"], information + frame["information"]
-        lost += frame["lost"]
+        lost, equalising = lost + frame["lost"], equalising + frame["multiplies"] / len(frames)
     link["mcs"], link["bler"] = frames[0]["mcs"], lost / len(frames)
     efficiency = information / len(frames) * costs.symbols_per_sample
     link["ber"], link["spectral_efficiency"] = ber / len(frames), efficiency
@@ -103,4 +109,6 @@ def _average(costs: Costs, bandwidth_hz: float, users: int, frames: Records, lin
     if frames[0]["bits"]:
         link["pilot_overhead"], link["pilot_comb"] = costs.pilot_overhead, costs.pilot_comb
         link["bits_per_symbol"] = frames[0]["bits"]
-        link["latency_s"] = latency_s(costs, bandwidth_hz, efficiency * bandwidth_hz / users)
+        link["latency_s"] = latency_s(
+            costs, equalising, bandwidth_hz, efficiency * bandwidth_hz / users
+        )

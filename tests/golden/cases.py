@@ -20,6 +20,7 @@ SETTINGS = {
     "variants": {"waveforms": ("afdm", "ofdm(cp=32,pilots=4)", "ofdm(comb=true)", "sc(rolloff=0)")},
     "frames": {"frames_per_step": 2, "num_users": 5, "grid": {"blocks": 20}, "detection": True},
     "array": {"array_elements": 8, "detection": True, "sensing_share": 0.3, "num_users": 8},
+    "nr": {"preset": "nr-fr1", "equalizer": "ep", "amplifier": "rapp", "num_users": 4},
     "urban": {"preset": "urban", "num_users": 8},
 }
 

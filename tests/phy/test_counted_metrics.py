@@ -27,10 +27,16 @@ def test_the_radar_dwells_for_no_longer_than_an_interval():
     assert resolution == pytest.approx(1.44 * finest_mps, rel=0.02)  # Hann's half-power width
 
 
-def test_operations_depend_on_the_equaliser_and_not_on_where_the_pilots_lie():
-    def multiplies(waveform, **settings):
-        return build_transceiver(waveform, Config(**settings)).costs.multiplies
+def test_operations_do_not_depend_on_where_the_pilots_lie():
+    blocks, comb = (build_transceiver(w, Config()).costs for w in ("ofdm", "ofdm(comb=true)"))
+    assert blocks.multiplies == comb.multiplies
 
-    assert (
-        multiplies("ofdm") == multiplies("ofdm(comb=true)") < multiplies("ofdm", equalizer="lmmse")
-    )
+
+def test_an_equaliser_is_charged_for_the_iterations_that_it_makes():
+    def watts(equalizer, doppler_hz):
+        config = Config(waveforms="otfs", csi="perfect", equalizer=equalizer, num_users=4)
+        metrics = simulate((0, 1, 0, 30, 100e-9, doppler_hz, 5e6, 70), config=config).metrics
+        return (metrics["throughput_bps"] / metrics["energy_efficiency_bpj"])[0]
+
+    assert watts("one-tap", 4000) == pytest.approx(watts("one-tap", 0))
+    assert watts("one-tap", 0) < watts("lmmse", 0) < watts("lmmse", 4000) < watts("ep", 4000)

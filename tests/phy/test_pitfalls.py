@@ -74,7 +74,7 @@ def test_errors_without_noise_appear_only_beyond_the_prefix(waveform):
     assert ber(40, cp=16) > 0.01
 
 
-@pytest.mark.parametrize("equalizer", ["one-tap", "lmmse"])
+@pytest.mark.parametrize("equalizer", ["one-tap", "lmmse", "ep"])
 @pytest.mark.parametrize(
     "changes",
     [{}, {"snr_db": 0}, {"doppler_spread_hz": 0}, {"delay_spread_s": 1e-6, "snr_db": 30}],
@@ -124,7 +124,7 @@ def test_scaling_signal_and_noise_together_changes_nothing():
     np.testing.assert_allclose(metrics(1e-6), metrics(1), rtol=1e-6)
 
 
-@pytest.mark.parametrize("equalizer", ["one-tap", "lmmse"])
+@pytest.mark.parametrize("equalizer", ["one-tap", "lmmse", "ep"])
 @pytest.mark.parametrize("csi", ["perfect", "pilots"])
 def test_otfs_does_as_well_off_the_delay_doppler_grid_as_on_it(csi, equalizer):
     def bits(delays, doppler_bins):

@@ -22,7 +22,7 @@ def test_the_receiver_does_not_lock_to_a_faint_first_path():
     assert rates([(1e-6, 0, 0), (1, 1e-6, 0)], 25)[0] == pytest.approx(4, abs=0.01)
 
 
-@pytest.mark.parametrize("equalizer", ["one-tap", "lmmse"])
+@pytest.mark.parametrize("equalizer", ["one-tap", "lmmse", "ep"])
 def test_a_path_that_comes_early_costs_what_it_does_when_late(equalizer):
     config = CONFIG.replace(waveforms=("ofdm", "sc"), equalizer=equalizer)
     early = rates([(0.3, 0, 0), (1, 300e-9, 0)], 25, config=config)

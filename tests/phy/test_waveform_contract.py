@@ -39,7 +39,7 @@ def waveform(request):
     return request.param
 
 
-@pytest.mark.parametrize("equalizer", ["one-tap", "lmmse"])
+@pytest.mark.parametrize("equalizer", ["one-tap", "lmmse", "ep"])
 @pytest.mark.parametrize("csi", ["perfect", "pilots"])
 def test_every_bit_survives_multipath_without_noise(waveform, csi, equalizer):
     for modulation in ["qpsk"] if waveform == "fmcw" else BITS_PER_SYMBOL:
@@ -72,7 +72,7 @@ def test_all_send_the_same_mean_power(waveform):
     assert np.mean(abs(stream) ** 2) == pytest.approx(expected, rel=tolerance)
 
 
-@pytest.mark.parametrize("equalizer", ["one-tap", "lmmse"])
+@pytest.mark.parametrize("equalizer", ["one-tap", "lmmse", "ep"])
 def test_the_smallest_grid_works(waveform, equalizer):
     config = Config(waveforms=(waveform,), grid=SMALLEST, equalizer=equalizer, detection=True)
     outcome = isac_gym.simulate(Z, config=config)

@@ -4,9 +4,10 @@
 """
 
 import numpy as np
+from scipy.special import softmax
 
 from .channel import occupied_frequencies
-from .transmitter import shaping
+from .transmitter import axis_points, shaping, spread
 
 
 def data_matrix(layout):
@@ -45,15 +46,41 @@ def one_tap(layout, bins, response, noise):
     return despread(layout, matched * loss, 1 - loss, loss)
 
 
-def lmmse(layout, received, response_in_time, noise):
-    """(A^H A + N I)^-1 A^H y in each block, where A takes the spread symbols to the samples y.
+def lmmse(layout, received, response_in_time, noise, mean=0, variance=1):
+    """(A^H A + N / v)^-1 A^H (y - A r) in each block, where A takes spread symbols to samples y.
 
     `response_in_time` is H at each sample, (occupied, N, blocks), so A has the Doppler in a block.
+    The prior has the `mean` r of the spread symbols, and a `variance` v for each block. The result
+    estimates the symbols less their means.
     """
     size, frequencies = layout.grid.samples, occupied_frequencies(layout.grid)
     tones = np.exp(2j * np.pi * np.outer(np.arange(size), frequencies) / size) / np.sqrt(size)
     a = (response_in_time.T * tones) @ data_matrix(layout)
-    adjoint = a.conj().swapaxes(1, 2)
-    inverse = np.linalg.inv(adjoint @ a + noise[:, None, None] * np.eye(layout.symbols))
-    loss = np.einsum("bii->ib", inverse).real * noise
-    return despread(layout, np.einsum("bij,jb->ib", inverse @ adjoint, received), 1 - loss, loss)
+    adjoint, ridge = a.conj().swapaxes(1, 2), noise / variance
+    inverse = np.linalg.inv(adjoint @ a + ridge[:, None, None] * np.eye(layout.symbols))
+    loss = np.einsum("bii->ib", inverse).real * ridge
+    rest = received - np.einsum("bij,jb->ib", a, mean + np.zeros(loss.shape))
+    offsets = np.einsum("bij,jb->ib", inverse @ adjoint, rest)
+    return despread(layout, offsets, 1 - loss, loss * variance)
+
+
+def ep(layout, received, response_in_time, noise, bits, passes=3):
+    """Expectation propagation: `lmmse`, with priors from a soft slicer."""
+    axis, across = axis_points(bits), layout.block_spreading
+    points = (axis[:, None] + 1j * axis).ravel()
+    z, sinr = lmmse(layout, received, response_in_time, noise)
+    for _ in range(passes - 1):
+        odds = softmax(-(abs(z[..., None] - points) ** 2) * sinr[..., None], axis=-1)
+        m = odds @ points
+        w = odds @ abs(points) ** 2 - abs(m) ** 2
+        # Symbols that are spread together share a variance, and their own part is taken out.
+        together = 0 if across is None else None
+        a = (w * sinr).mean(axis=together) * (across is not None or bool(layout.spreading))
+        v = w.mean(axis=together) / (1 - a)
+        useful = (v >= 0) & (v < 1) & (a < 1)
+        r, variance = useful * (m - a * z) / (1 - a), np.ones(layout.grid.blocks)
+        variance[layout.data_blocks] = np.where(useful, np.maximum(v, 1e-4), 1)
+        mean = spread(layout, r)
+        offsets, sinr = lmmse(layout, received, response_in_time, noise, mean, variance)
+        z = r + offsets
+    return z, sinr

@@ -8,9 +8,10 @@ import pytest
 
 from isac_gym import Config, Grid
 from isac_gym.numerics.tiles import unpack
+from isac_gym.phy.amplifier import figures, with_rapp
 from isac_gym.phy.channel import RAY
 from isac_gym.phy.layout import lay_out, lay_out_patterns
-from isac_gym.phy.link import FRAME, serve
+from isac_gym.phy.link import FRAME, data_key, send_frame, serve
 from isac_gym.phy.pilots import predicted_rate, tabulate
 from isac_gym.phy.receiver.estimator import choose_window
 from isac_gym.phy.receiver.priors import LEAST_SPREAD, SPREAD_RATIO
@@ -21,7 +22,7 @@ from isac_gym.phy.waveforms import resolve
 from isac_gym.scene import PATH
 from isac_gym.simulation.probe import probe_link
 
-from . import channel, demapper, equalisers, estimator, pilots, timing, transmitter
+from . import amplifier, channel, demapper, equalisers, estimator, pilots, timing, transmitter
 
 #: More blocks than lanes, and a count of bins that is no multiple of four.
 GRID = Grid(samples=64, occupied=54, blocks=19, cp=8, pilots=4)
@@ -144,18 +145,33 @@ def test_one_tap_equaliser(waveform, bits):
 
 
 @every_waveform
-def test_lmmse_equaliser(waveform, bits):
-    seen = sent(waveform, bits, snr_db=25, csi="perfect", equalizer="lmmse")
-    in_time = channel.response(GRID, seen.rays, transmitter.sample_times(GRID, range(64)))
+@pytest.mark.parametrize("equalizer", ["lmmse", "ep"])
+def test_equalisers_that_follow_the_channel_within_a_block(waveform, bits, equalizer):
+    seen = sent(waveform, bits, snr_db=3 + 4 * bits, csi="perfect", equalizer=equalizer)
+    times = transmitter.sample_times(GRID, range(64))
     # The comb is not part of the data's matrix, so it is taken out first.
     comb = transmitter.signal(seen.layout, 0 * seen.symbols)
-    data = seen.received - channel.propagate(
-        comb, seen.rays, transmitter.sample_times(GRID, range(64))
+    data = seen.received - channel.propagate(comb, seen.rays, times)
+    given = seen.layout, data, channel.response(GRID, seen.rays, times), seen.noise
+    symbols, sinr = equalisers.ep(*given, bits) if equalizer == "ep" else equalisers.lmmse(*given)
+    # The kernel stops early and approximates each bias, so it differs by a part of the error.
+    assert np.mean(abs(seen.equalised - symbols) ** 2 * sinr) < 0.03
+    assert np.median(seen.sinr / sinr) == pytest.approx(1, abs=0.05)
+
+
+@every_waveform
+def test_amplifier(waveform, bits):
+    seen, made = sent(waveform, bits), with_rapp(lay_out(resolve(waveform), GRID), 3.0)
+    signal = send_frame(made, bits, np.uint64(data_key(np.uint64(7), bits)), 0, 0)
+    x = transmitter.signal(seen.layout, seen.symbols)(
+        transmitter.sample_times(GRID, np.arange(4 * 64) / 4)
     )
-    symbols, sinr = equalisers.lmmse(seen.layout, data, in_time, seen.noise)
-    # The kernel ignores that some bins are empty or known, so it differs by a part of the error.
-    assert np.mean(abs(seen.equalised - symbols) ** 2 * sinr) < 0.15
-    assert np.median(seen.sinr / sinr) == pytest.approx(1, abs=0.15)
+    samples, *expected = amplifier.amplify(GRID, x, 10**0.3 * GRID.occupied / GRID.samples, 3)
+    ours = unpack(signal.samples[: len(signal.levels), GRID.cp :], GRID.blocks)
+    np.testing.assert_allclose(ours, samples, atol=5e-5)
+    # A chirp is not distorted at all, and its ACLR is that of the rounding.
+    first = 2 if waveform == "fmcw" else 0
+    np.testing.assert_allclose(figures(signal.emission)[first:], expected[first:], rtol=1e-3)
 
 
 @every_waveform

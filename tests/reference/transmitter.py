@@ -20,13 +20,16 @@ def shaping(layout):
     return frequencies, matrix
 
 
-def spectrum(layout, symbols):
-    """X = shaping U x V + pilots (eq. 13): (symbols, data blocks) -> (frequencies, blocks)."""
+def spread(layout, symbols):
+    """U x V: (symbols, data blocks) -> (symbols, blocks)."""
     data = np.zeros((layout.symbols, layout.grid.blocks), complex)
     data[:, layout.data_blocks] = layout.spread @ symbols
-    if layout.block_spreading is not None:
-        data = data @ layout.block_spreading
-    return shaping(layout)[1] @ np.vstack([data, layout.pilot_phases])
+    return data if layout.block_spreading is None else data @ layout.block_spreading
+
+
+def spectrum(layout, symbols):
+    """X = shaping U x V + pilots (eq. 13): (symbols, data blocks) -> (frequencies, blocks)."""
+    return shaping(layout)[1] @ np.vstack([spread(layout, symbols), layout.pilot_phases])
 
 
 def signal(layout, symbols):

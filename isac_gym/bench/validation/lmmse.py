@@ -11,29 +11,19 @@ from isac_gym.bench.validation.ber import awgn_curve
 from isac_gym.bench.validation.theory import from_db
 from isac_gym.bench.validation.trial import Finding, Trial, curve, in_db, jackknife
 from isac_gym.config import Grid
-from isac_gym.numerics.jit import kernel
-from isac_gym.numerics.lanes import WIDTH
-from isac_gym.numerics.tiles import pack, unpack
 from isac_gym.phy.layout import lay_out
-from isac_gym.phy.receiver.lmmse import ORDERS, solve_banded
 from isac_gym.phy.transmitter import PHASES
 from isac_gym.phy.waveforms import resolve
 from isac_gym.scene import Records
 from isac_gym.viz.curves import Curve, Panel
 
 LONG_FRAME = Grid(samples=512, occupied=448, blocks=64, cp=32, pilots=8)
-#: Samples in a block, and taps. In the first, the band fills the matrix.
-_SIZES = ((16, 16), (32, 3), (64, 24), (128, 37))
 _SMALL = Grid(samples=64, occupied=56, blocks=4, cp=16, pilots=0)
 _LONG = Grid(samples=64, occupied=56, blocks=64, cp=16, pilots=0)
 _DOPPLERS = (0.0, 0.1, 0.2)
-_solve = kernel(solve_banded)
 
 
 def check(trial: Trial) -> Finding:
-    errors = [_solver_error(trial, *size) for size in _SIZES]
-    sizes = [f"{size} samples,\n{taps} taps" for size, taps in _SIZES]
-    solver = curve("float32 against float64", sizes, errors, 1e-4, relation="at most")
     dense = [_dense_curve(trial, waveform, _SMALL, 100) for waveform in ("ofdm", "ocdm", "sc")]
     dense.append(_dense_curve(trial, "otfs", _LONG, 40))
     long_frames = [
@@ -43,13 +33,11 @@ def check(trial: Trial) -> Finding:
     ]
     return Finding(
         "LMMSE equaliser and long frames",
-        "The banded solve is compared with a dense one on random time-varying taps. Then the whole "
-        "receiver is compared, on the same received samples, with the exact LMMSE estimate built "
-        "in NumPy from the paths (TDL-A, 20 dB; 64 blocks for OTFS). Ours takes the channel as "
-        "quadratic within a block and ignores that some bins are empty, for which 0.5 dB is "
-        "allowed.",
+        "The whole receiver is compared, on the same received samples, with the exact LMMSE "
+        "estimate built in NumPy from the paths (TDL-A, 20 dB; 64 blocks for OTFS). Ours takes the "
+        "channel as quadratic within a block, stops iterating early and approximates each "
+        "symbol's bias, for which 0.5 dB is allowed.",
         [
-            Panel("Banded against dense solve", "", "Relative error", [solver], True),
             Panel(
                 "Receiver against the exact LMMSE",
                 "Largest Doppler / spacing",
@@ -59,24 +47,6 @@ def check(trial: Trial) -> Finding:
             Panel("64 blocks of 512 samples in AWGN", "SNR (dB)", "BER", long_frames, True),
         ],
     )
-
-
-def _solver_error(trial: Trial, size: int, length: int) -> float:
-    def gaussian(*shape: int) -> NDArray[Any]:
-        return trial.generator.standard_normal((*shape, 2)).view(complex)[..., 0]
-
-    taps, received = gaussian(ORDERS, length, WIDTH) / np.sqrt(length), gaussian(size, WIDTH)
-    noise = np.geomspace(0.05, 1, WIDTH)
-    out = pack(received)
-    _solve(pack(taps)[:, 0], pack(received)[0], pack(noise[None])[0], out[0])
-
-    times = np.arange(size)[:, None]
-    u = (times[:, 0] + 0.5) / size - 0.5
-    matrices = np.zeros((WIDTH, size, size), complex)
-    varying = np.einsum("on,olb->bnl", [u**0, u, u**2 - 1 / 12], taps)
-    matrices[:, times, (times - np.arange(length)) % size] = varying
-    exact = _lmmse(matrices, received.T, noise[:, None, None])[0].T
-    return float(np.linalg.norm(unpack(out, WIDTH) - exact) / np.linalg.norm(exact))
 
 
 def _lmmse(

@@ -36,3 +36,48 @@ SIDELOBE_DB = {
     ("afdm", "qpsk"): -30.1,
     ("sc(rolloff=0)", "qpsk"): -30.1,
 }
+
+#: Rapp's amplifier on a Gaussian signal with a flat spectrum, by numerical integration. For each
+#: smoothness: the ACLR in dB, the EVM in the band in percent, and the output back-off in dB.
+RAPP_INPUTS_DB = (0, 2, 4, 6, 8, 10)
+RAPP = {
+    2: (
+        (21.34, 23.98, 27.37, 31.63, 36.85, 43.01),
+        (18.166, 13.536, 9.205, 5.622, 3.058, 1.49),
+        (2.69, 3.72, 5.01, 6.54, 8.26, 10.12),
+    ),
+    3: (
+        (21.08, 24.03, 28.02, 33.38, 40.43, 49.29),
+        (18.763, 13.465, 8.471, 4.492, 1.943, 0.681),
+        (2.35, 3.37, 4.7, 6.3, 8.1, 10.03),
+    ),
+}
+#: The least output back-off that meets each ACLR, simulated with 1,272 subcarriers: by smoothness,
+#: waveform and bits a symbol.
+RAPP_GRID = Grid(samples=2048, occupied=1272, blocks=16, cp=144, pilots=0)
+RAPP_ACLRS_DB = (28, 30, 45)
+RAPP_BACK_OFFS_DB = {
+    2: {
+        "ofdm": {4: (5.3, 6.0, 10.7)},
+        "dft-s-ofdm": {2: (3.3, 4.0, 8.3), 4: (4.0, 4.6, 9.0), 6: (4.1, 4.7, 9.1)},
+    },
+    3: {
+        "ofdm": {4: (4.7, 5.3, 9.2)},
+        "dft-s-ofdm": {2: (2.7, 3.3, 6.6), 4: (3.4, 3.9, 7.3), 6: (3.5, 4.0, 7.4)},
+    },
+}
+
+#: QPSK in the set-up of Thaj and Viterbo's OTFS package, 1,500 frames a point: EVA with one ray a
+#: tap and delays rounded to samples, at 500 km/h and 4 GHz. "ep" makes three passes.
+DETECTOR_GRID = Grid(samples=64, occupied=64, blocks=16, cp=4, pilots=0)
+DETECTOR_SPACING_HZ, DETECTOR_DOPPLER_HZ = 15e3, 1853.0
+DETECTOR_SNRS_DB = (5, 10, 15, 20)
+#: (waveform, equaliser): the BER at each SNR, and its standard error.
+DETECTOR_BER = {
+    ("ofdm", "lmmse"): ((0.1076, 0.04222, 0.01374, 0.003857), (0.0013, 0.00079, 0.00034, 0.00012)),
+    ("otfs", "lmmse"): (
+        (0.1008, 0.02892, 0.003873, 0.0002063),
+        (0.0014, 0.00079, 0.00024, 3.3e-05),
+    ),
+    ("otfs", "ep"): ((0.08771, 0.01474, 0.0007778, 8.333e-06), (0.0015, 0.0007, 0.00012, 3.1e-06)),
+}

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from isac_gym.bench.validation import (
+    amplifier,
     array,
     ber,
     channel,
     coding,
     detection,
+    detector,
     fairness,
     lmmse,
     radar,
@@ -34,7 +36,6 @@ TOPICS: dict[str, Callable[[Trial], Finding]] = {
     for module in (
         ber,
         channel,
-        coding,
         rate,
         coding,
         signals,
@@ -43,6 +44,8 @@ TOPICS: dict[str, Callable[[Trial], Finding]] = {
         detection,
         array,
         lmmse,
+        detector,
+        amplifier,
         fairness,
     )
 }

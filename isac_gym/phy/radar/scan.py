@@ -31,7 +31,7 @@ from isac_gym.phy.channel import RAY, advanced, delay_steps, follow, propagate, 
 from isac_gym.phy.papr import BLOCK_POWER, block_powers
 from isac_gym.phy.radar.array import steer
 from isac_gym.phy.radar.design import Radar
-from isac_gym.phy.transmitter import Signal, Transmitter, transmit
+from isac_gym.phy.transmitter import EMISSION, Signal, Transmitter, transmit
 from isac_gym.scene import ABSENT, POINT, TARGET, Record, Records
 
 #: Symbol division treats weaker bins as this strong. 64-QAM's weakest point is 0.048.
@@ -59,6 +59,8 @@ class Scan(NamedTuple):
     pulse_weights: NDArray[np.float64]
     #: Each pulse's BLOCK_POWER.
     powers: Records
+    #: Each frame's EMISSION.
+    emissions: Records
 
 
 @allocating
@@ -92,6 +94,7 @@ def scan(
         np.zeros(size),
         np.zeros(radar.frames * blocks),
         np.empty(radar.frames * blocks, BLOCK_POWER),
+        np.empty(radar.frames, EMISSION),
     )
     lead = 0
     for index in range(len(reflectors)):
@@ -106,6 +109,7 @@ def scan(
     echoes, spare = new_stack(groups, length), new_stack(groups, length)
     for frame in range(radar.frames):
         signal = transmit(transmitter, bits[frame], split(key, 2 * frame), lead, rows - size)
+        result.emissions[frame] = signal.emission[0]
         block_powers(transmitter, signal, spare, result.powers[frame * blocks :])
         _design_filters(transmitter, radar, signal, frame, replicas, filters, spare, result)
         start, noise_key = frame * blocks * period, split(key, 2 * frame + 1)
@@ -180,7 +184,7 @@ def _design_filters(
     clear(replicas)
     for group in range(len(replicas)):
         spectrum, gain = spare[group], real(0.0)
-        fft(signal.samples[group][signal.lead :], spectrum, size, twiddles, False)
+        fft(signal.intended[group][signal.lead :], spectrum, size, twiddles, False)
         for row in range(size):
             value = load(spectrum, row) * (1 / math.sqrt(size))
             weight = real(radar.range_window[row])

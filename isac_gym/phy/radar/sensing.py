@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.metrics import ARRAY_METRICS, DETECTION_METRICS
+from isac_gym.metrics import AMPLIFIER_METRICS, ARRAY_METRICS, DETECTION_METRICS
 from isac_gym.numerics.functions import phasor
 from isac_gym.numerics.jit import allocating, kernel, stage
 from isac_gym.numerics.lanes import (
@@ -21,6 +21,7 @@ from isac_gym.numerics.lanes import (
 from isac_gym.numerics.random import Key, split
 from isac_gym.numerics.simd import GRAIN
 from isac_gym.numerics.tiles import GRAIN_GROUPS, Stack, get, new_stack
+from isac_gym.phy.amplifier import figures
 from isac_gym.phy.papr import papr_db
 from isac_gym.phy.radar.design import Radar
 from isac_gym.phy.radar.scan import OWN_BINS, Scan, corner, position, scan
@@ -39,6 +40,7 @@ _MEASURED = (
     "sidelobe_db",
     "clutter_db",
     "papr_db",
+    *AMPLIFIER_METRICS,
 )
 #: What one dwell measured.
 DWELL = np.dtype([(name, "f8") for name in (*_MEASURED, *DETECTION_METRICS, *ARRAY_METRICS)])
@@ -134,6 +136,9 @@ def measure_dwell(radar: Radar, seen: Scan, measured: Records, sightings: Record
     out["range_resolution_m"] = range_samples * SPEED_OF_LIGHT_MPS / (2 * seen.bandwidth_hz)
     out["velocity_resolution_mps"] = doppler_hz * radar.wavelength_m / 2
     out["sidelobe_db"], out["papr_db"] = _sidelobe_db(radar, seen), papr_db(seen.powers)
+    out["back_off_db"] = out["papr_db"]  # What an ideal amplifier is taken to need.
+    if seen.emissions[0]["saturation"]:
+        out["aclr_db"], out["evm"], out["back_off_db"] = figures(seen.emissions)
     total, targets = 0.0, 0
     for index in range(len(sightings)):
         sightings[index]["clutter_db"] = math.nan

@@ -31,15 +31,6 @@ class Buffers(NamedTuple):
     scratch: Stack
 
 
-class Window(NamedTuple):
-    """The delays in which a receiver takes the channel to lie."""
-
-    #: The number of its length among the estimator's `windows`.
-    length: int
-    #: How many samples before delay 0 it starts, to take in rays that arrive early.
-    early: int
-
-
 class Quality(NamedTuple):
     """An estimate is `bias` times its symbol, plus an error of power `bias * loss`.
 

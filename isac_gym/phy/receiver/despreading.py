@@ -62,14 +62,14 @@ def combine(
 @stage
 def despread(despreader: Despreader, buffers: Buffers) -> None:
     """x = U^H x, in place, for the `estimates`. Their `quality` is mixed by |U^H|^2."""
-    _mix(
+    mix(
         despreader.values,
         despreader.block_values,
         despreader.symbols,
         buffers.estimates,
         buffers.scratch,
     )
-    _mix(
+    mix(
         despreader.shares,
         despreader.block_shares,
         despreader.symbols,
@@ -79,7 +79,8 @@ def despread(despreader: Despreader, buffers: Buffers) -> None:
 
 
 @stage
-def _mix(within: Chain, across: Stack, rows: int, values: Stack, scratch: Stack) -> None:
+def mix(within: Chain, across: Stack, rows: int, values: Stack, scratch: Stack) -> None:
+    """values = within @ values @ across, in place."""
     for group in range(len(values)):
         apply_chain(within, values[group], scratch[0])
     if across.size:

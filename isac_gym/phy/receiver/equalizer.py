@@ -1,26 +1,23 @@
 """What every equaliser does, and the one-tap MMSE equaliser.
 
-An equaliser is a `NamedTuple` with the fields of `OneTap`, a function that builds it, and a body of
+An equaliser is a `NamedTuple` with the field of `OneTap`, a function that builds it, and a body of
 `equalise`. docs/extending.md adds one step by step.
 """
 
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from isac_gym.numerics.jit import option, stage
 from isac_gym.numerics.lanes import conj, load, pair, power, real, store
 from isac_gym.phy.layout import Layout
-from isac_gym.phy.receiver.buffers import Buffers, Quality, Window, store_quality
+from isac_gym.phy.receiver.buffers import Buffers, Quality, store_quality
 from isac_gym.phy.receiver.despreading import Despreader, combine, despread
 
 
 @option
-def equalise(equalizer: Any, despreader: Despreader, buffers: Buffers, window: Window) -> None:
+def equalise(equalizer: Any, despreader: Despreader, buffers: Buffers, bits: int) -> float:
     """Fill the `estimates` of the sent symbols, and their `quality`, from the earlier buffers.
 
-    The estimator took the channel to lie in `window`.
+    The symbols carry `bits` each. Returns the frame's complex multiplications, beyond one a bin.
     """
     raise TypeError(f"{type(equalizer).__name__} has no body of equalise")
 
@@ -29,18 +26,17 @@ class OneTap(NamedTuple):
     #: The terms of the response that it needs. With more than the mean over a block, it is taken
     #: to undo the interference between carriers.
     orders: int = 1
-    #: Complex multiplications for each block of data, beyond one a bin.
-    multiplies: int = 0
 
 
-def build_one_tap(layout: Layout, windows: NDArray[np.float64]) -> OneTap:
+def build_one_tap(layout: Layout) -> OneTap:
     return OneTap()
 
 
 @equalise.register(OneTap)
-def _one_tap(equalizer: OneTap, despreader: Despreader, buffers: Buffers, window: Window) -> None:
+def _one_tap(equalizer: OneTap, despreader: Despreader, buffers: Buffers, bits: int) -> float:
     match(despreader, buffers)
     mmse(despreader, buffers)
+    return 0.0
 
 
 @stage

@@ -15,7 +15,7 @@ from isac_gym.numerics.jit import inline, option, stage
 from isac_gym.numerics.lanes import lane_sum, load, maximum, multiply_add, pair, power, real, store
 from isac_gym.numerics.tiles import Stack, clear, mix_rows
 from isac_gym.phy.channel import block_gains, delay_bins
-from isac_gym.phy.receiver.buffers import Buffers, Window
+from isac_gym.phy.receiver.buffers import Buffers
 from isac_gym.phy.receiver.priors import Wiener, spread_index
 from isac_gym.phy.receiver.timing import own_block_share
 from isac_gym.phy.transmitter import PHASES, Transmitter
@@ -28,43 +28,53 @@ _FAINT = 0.01
 class Perfect(NamedTuple):
     """The receiver is told the true response."""
 
-    windows: NDArray[np.float64]
+    told: bool = True
+
+
+class Window(NamedTuple):
+    """The delays in which a receiver takes the channel to lie."""
+
+    #: The number of its length among the estimator's `windows`.
+    length: int
+    #: How many samples before delay 0 it starts, to take in rays that arrive early.
+    early: int
 
 
 @option
 def learn_channel(
     estimator: Any, transmitter: Transmitter, rays: Records, known: Record, buffers: Buffers
-) -> Window:
-    """Fill the `response` and the `noise`. Returns the delay window that holds the channel."""
+) -> None:
+    """Fill the `response` and the `noise`."""
     raise TypeError(f"{type(estimator).__name__} has no body of learn_channel")
 
 
 @learn_channel.register(Perfect)
 def _told(
     estimator: Perfect, transmitter: Transmitter, rays: Records, known: Record, buffers: Buffers
-) -> Window:
-    window, missed = choose_window(estimator.windows, rays, 0.0)
+) -> None:
     true_response(transmitter, rays, buffers.response)
-    # Only an equaliser that works in time is confined to the window.
-    in_time = len(buffers.response) > len(buffers.bins)
     for group in range(len(buffers.noise)):
-        store(buffers.noise[group], 0, real(known["noise"] + (missed if in_time else known["ici"])))
-    return window
+        store(buffers.noise[group], 0, real(_floor(known, buffers)))
 
 
 @learn_channel.register(Wiener)
 def _estimated(
     estimator: Wiener, transmitter: Transmitter, rays: Records, known: Record, buffers: Buffers
-) -> Window:
-    disturbance = known["noise"] + known["ici"]
+) -> None:
+    disturbance = known["noise"] + known["distortion"] + known["ici"]
     window, missed = choose_window(estimator.windows, rays, disturbance / estimator.pilot_energy)
     spread = known["doppler_spread"] * (transmitter.samples + transmitter.cp)
     estimate(estimator, window, spread, disturbance + missed, buffers)
-    in_time = len(buffers.response) > len(buffers.bins)
-    floor = (known["noise"] if in_time else disturbance) + missed
+    floor = _floor(known, buffers) + missed
     for group in range(len(buffers.noise)):
         store(buffers.noise[group], 0, maximum(real(load(buffers.noise[group], 0)), 0.0) + floor)
-    return window
+
+
+@inline
+def _floor(known: Record, buffers: Buffers) -> float:
+    """An equaliser that follows the channel within a block undoes the leak between carriers."""
+    follows = len(buffers.response) > len(buffers.bins)
+    return known["noise"] + known["distortion"] + (0.0 if follows else known["ici"])
 
 
 @stage

@@ -1,191 +1,287 @@
-"""The LMMSE equaliser for a channel that changes within a block: one banded solve in time."""
+"""The LMMSE equaliser for a channel that changes within a block, by conjugate gradients.
 
-from typing import Any, NamedTuple
+A block's samples are y = A x + noise, where x holds its spread symbols. The channel is a polynomial
+in time, so A x is one inverse FFT for each of its terms. The one-tap equaliser is the first guess
+and the preconditioner, so a slow channel needs no iteration and a fast one only a few.
+"""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from isac_gym.numerics.fft import TWIDDLES, Twiddles, fft
 from isac_gym.numerics.jit import allocating, inline, stage
 from isac_gym.numerics.lanes import (
     Lanes,
     conj,
+    imag,
+    lane_sum,
     load,
     maximum,
     multiply_add,
     pair,
     power,
     real,
-    sqrt,
     store,
 )
-from isac_gym.numerics.tiles import Stack, Tile, clear, mix_rows, new_stack
-from isac_gym.phy.channel import delay_bins
+from isac_gym.numerics.tiles import Stack, Tile, clear, new_stack, pack
 from isac_gym.phy.layout import Layout
-from isac_gym.phy.receiver.buffers import Buffers, Window
-from isac_gym.phy.receiver.despreading import Despreader, combine
-from isac_gym.phy.receiver.equalizer import equalise, mmse
-from isac_gym.phy.receiver.priors import steering
+from isac_gym.phy.receiver.buffers import Buffers, Quality, store_quality
+from isac_gym.phy.receiver.despreading import Despreader, despread
+from isac_gym.phy.receiver.equalizer import equalise, match
 
-#: Taps kept on each side of the delay window, for the tails of fractional delays.
-_MARGIN = 10
 #: Mean, slope and curvature of the channel across a block.
 ORDERS = 3
-#: The taps fit the response to about -40 dB, so the solve must not trust them further.
+#: They fit a fast channel to about -40 dB, so the solve must not trust them further.
 _MODEL_ERROR = 1e-4
-_INSTANTS = 8
+#: Iteration ends once the frame's unsolved error is about this share of the unavoidable one.
+_TOLERANCE, _MOST_ITERATIONS = 0.003, 24
+_INSTANTS, _TINY = 8, 1e-20
 
 
 class Lmmse(NamedTuple):
     orders: int
-    multiplies: int
-    #: Rows first_tap[w] to first_tap[w + 1] of `tap_fit` turn a response into taps for window w.
-    first_tap: NDArray[np.int64]
-    tap_fit: NDArray[np.complex64]
+    #: One row, which is 1 in the blocks that carry data, and the number of those.
+    is_data: Stack
+    data_blocks: int
+    #: The pilots that share those blocks, in the occupied bins.
+    comb: Stack
+    #: Complex multiplications for one frame's product with A and then with its adjoint.
+    product_cost: float
     twiddles: Twiddles
 
 
-def build_lmmse(layout: Layout, windows: NDArray[np.float64]) -> Lmmse:
-    fits: list[NDArray[Any]] = [np.zeros((0, layout.grid.occupied))]
-    for window in windows:
-        taps = min(int(np.ceil(window)) + 2 * _MARGIN + 1, layout.grid.samples)
-        responses = steering(layout, np.arange(-_MARGIN, taps - _MARGIN, dtype=np.float64))
-        ridge = 1e-5 * layout.grid.samples * np.eye(taps)
-        fits.append(np.linalg.solve(responses.conj().T @ responses + ridge, responses.conj().T))
+class Prior(NamedTuple):
+    """What is known of the spread symbols: their means, and one variance for each block."""
+
+    mean: Stack
+    variance: Stack
+
+
+class _Search(NamedTuple):
+    """The state of conjugate gradients in each block. The solution is the buffers' `estimates`."""
+
+    residual: Stack
+    direction: Stack
+    #: The inverse of the matrix's diagonal.
+    preconditioner: Stack
+    #: One row: the residual's preconditioned power.
+    error: Stack
+    #: One tile for a product, one for the occupied bins, and two for each order.
+    work: Stack
+
+
+def build_lmmse(layout: Layout) -> Lmmse:
+    grid, is_pilot = layout.grid, layout.is_pilot
+    pilot = np.zeros(grid.occupied, complex)
+    pilot[layout.frequencies[is_pilot] + grid.occupied // 2] = layout.weights[is_pilot]
+    # Each order has a response, an FFT and a window each way; a step updates four vectors.
+    each_way = grid.occupied + grid.samples * (math.log2(grid.samples) / 2 + 1)
+    blocks = int(layout.data_blocks.sum())
     return Lmmse(
         ORDERS,
-        # The Cholesky factor of a cyclic band as wide as the prefix.
-        2 * layout.grid.samples * (layout.grid.cp + 1) ** 2,
-        np.cumsum([len(fit) for fit in fits]),
-        np.ascontiguousarray(np.concatenate(fits), np.complex64),
+        pack(layout.data_blocks[None]),
+        blocks,
+        pack(np.outer(pilot, layout.pilot_phases * layout.data_blocks)),
+        blocks * (2 * ORDERS * each_way + 4 * layout.symbols),
         TWIDDLES,
     )
 
 
-@inline
-def _at(series: Stack, group: int, row: int, u: float) -> Lanes:
-    groups = len(series) // ORDERS
-    value = multiply_add(load(series[group], row), load(series[groups + group], row), u)
-    return multiply_add(value, load(series[2 * groups + group], row), u * u - 1 / 12)
-
-
 @equalise.register(Lmmse)
-def _lmmse(equalizer: Lmmse, despreader: Despreader, buffers: Buffers, window: Window) -> None:
-    for group in range(len(buffers.bins)):
-        _match_in_time(equalizer, despreader, buffers, window, group)
-    mmse(despreader, buffers)
+def _lmmse(equalizer: Lmmse, despreader: Despreader, buffers: Buffers, bits: int) -> float:
+    return _solve(equalizer, despreader, buffers)
 
 
 @allocating
-def _match_in_time(
-    equalizer: Lmmse, despreader: Despreader, buffers: Buffers, window: Window, group: int
-) -> None:
-    """Equalise one group of blocks, and restate the result as `equalizer.match` would.
-
-    A bin's gain after the solve is taken as the one-tap gain averaged over the block,
-    which holds while delay spread times Doppler spread is far below 1.
-    """
-    first, end = equalizer.first_tap[window.length], equalizer.first_tap[window.length + 1]
-    fit = equalizer.tap_fit[first:end]
-    response, size = buffers.response, buffers.received.shape[1]
-    taps, solution, aligned = new_stack(ORDERS, len(fit)), buffers.scratch[0], buffers.scratch[1]
-    for order in range(ORDERS):
-        delay_bins(response[order * len(buffers.bins) + group], window.early / size, aligned)
-        mix_rows(fit, aligned, taps[order])
-    variance, noise = real(load(buffers.noise[group], 0)) + _MODEL_ERROR, buffers.scratch[2]
-    store(noise, 0, variance)
-    solve_banded(taps, buffers.received[group], noise, solution)
-    for n in range(size):
-        store(aligned, (n + _MARGIN + window.early) % size, load(solution, n))
-    spectrum = buffers.scratch[3]
-    fft(aligned, spectrum, size, equalizer.twiddles, False)
-    for symbol in range(despreader.symbols):
-        matched, strength = pair(0.0, 0.0), real(0.0)
-        for entry in range(despreader.first_entry[symbol], despreader.first_entry[symbol + 1]):
-            row, loss = despreader.bins[entry], real(0.0)
-            for instant in range(_INSTANTS):
-                gain = power(_at(response, group, row, (instant + 0.5) / _INSTANTS - 0.5))
-                loss += variance / (gain + variance)
-            boost = _INSTANTS / loss
-            value = load(spectrum, (row - response.shape[1] // 2) % size) * (boost * size**-0.5)
-            snr = maximum(boost - 1.0, 0.0)
-            matched, strength = combine(despreader.weights[entry], value, snr, matched, strength)
-        store(buffers.matched[group], symbol, matched)
-        store(buffers.strength[group], symbol, strength)
+def _solve(lmmse: Lmmse, despreader: Despreader, buffers: Buffers) -> float:
+    return linear_step(lmmse, despreader, buffers, start(despreader, buffers))
 
 
 @allocating
-def solve_banded(taps: Stack, received: Tile, noise: Tile, out: Tile) -> None:
-    """out = (H^H H + noise I)^-1 H^H received, where H[n, (n - l) % size] is tap l at time n.
+def start(despreader: Despreader, buffers: Buffers) -> Prior:
+    """Prepare the buffers for `linear_step`. Returns the prior of symbols that are unknown."""
+    groups = len(buffers.bins)
+    prior = Prior(new_stack(groups, despreader.symbols), new_stack(groups, 1))
+    clear(prior.mean)
+    for group in range(groups):
+        store(prior.variance, group, real(1.0))
+        store(buffers.noise, group, load(buffers.noise, group) + _MODEL_ERROR)
+    match(despreader, buffers)
+    return prior
 
-    The matrix is a band with two corners, so its Cholesky factor is the band and the last rows.
+
+@allocating
+def linear_step(lmmse: Lmmse, despreader: Despreader, buffers: Buffers, prior: Prior) -> float:
+    """estimates = U^H (A^H A / N + I / variance)^-1 A^H (y - A mean) / N, and their `quality`.
+
+    They estimate how far the symbols are from their means. Returns the multiplications made.
     """
-    size, length = len(received), taps.shape[1]
-    # Row i is stored from column first[i]; entry (i, j) is row origin[i] + j of `factor`.
-    first, origin, stored = np.empty(size, np.int64), np.empty(size, np.int64), 0
-    for i in range(size):
-        first[i] = max(i - length + 1, 0) if i <= size - length else 0
-        origin[i] = stored - first[i]
-        stored += i - first[i] + 1
-    factor, now = new_stack(1, stored)[0], new_stack(1, length)[0]
-    _normal_equations(taps, received, origin, now, factor, out)
-    _factorise(factor, first, origin, real(load(noise, 0)))
-    _substitute(factor, first, origin, out)
-
-
-@stage
-def _normal_equations(
-    taps: Stack, received: Tile, origin: NDArray[np.int64], now: Tile, gram: Tile, out: Tile
-) -> None:
-    size = len(received)
-    clear(gram)
-    clear(out)
-    for n in range(size):
-        for tap in range(len(now)):
-            store(now, tap, _at(taps, 0, tap, (n + 0.5) / size - 0.5))
-        for tap in range(len(now)):
-            i, weight = (n - tap) & (size - 1), conj(load(now, tap))
-            store(out, i, multiply_add(load(out, i), weight, load(received, n)))
-            # The lower triangle: columns from 0 or the band's edge, up to i.
-            for j in range(max(i + tap - len(now) + 1, 0), i + 1):
-                _accumulate(gram, origin[i] + j, weight, load(now, i + tap - j))
-            if tap > n:
-                for j in range(n + 1):
-                    _accumulate(gram, origin[i] + j, weight, load(now, n - j))
+    groups, symbols = len(buffers.bins), despreader.symbols
+    search = _Search(
+        new_stack(groups, symbols),
+        new_stack(groups, symbols),
+        new_stack(groups, symbols),
+        new_stack(groups, 1),
+        new_stack(2 + 2 * ORDERS, buffers.received.shape[1]),
+    )
+    products, enough = 0, _TOLERANCE * symbols * lmmse.data_blocks
+    # All blocks stop together, or the result would depend on how they are grouped.
+    while True:
+        error = 0.0
+        for group in range(groups):
+            if not products:
+                _guess(despreader, buffers, prior, search, group)
+            _product(lmmse, despreader, buffers, search, group, not products)
+            error += _advance(lmmse, buffers, prior, search, group, not products)
+        products += 1
+        if error < enough or products > _MOST_ITERATIONS:
+            break
+    for group in range(groups):
+        for row in range(symbols):
+            last = load(search.residual[group], row) * real(load(search.preconditioner[group], row))
+            store(buffers.estimates[group], row, load(buffers.estimates[group], row) + last)
+    despread(despreader, buffers)
+    return products * lmmse.product_cost + lmmse.data_blocks * symbols * (_INSTANTS + ORDERS)
 
 
 @inline
-def _accumulate(tile: Tile, row: int, a: Lanes, b: Lanes) -> None:
-    store(tile, row, multiply_add(load(tile, row), a, b))
+def _dot(a: Lanes, b: Lanes) -> Lanes:
+    """The real part of conj(a) b."""
+    return multiply_add(real(a) * real(b), imag(a), imag(b))
 
 
 @stage
-def _factorise(
-    factor: Tile, first: NDArray[np.int64], origin: NDArray[np.int64], noise: Lanes
+def _guess(
+    despreader: Despreader, buffers: Buffers, prior: Prior, search: _Search, group: int
 ) -> None:
-    """Cholesky in place. The diagonal holds its reciprocal."""
-    for i in range(len(first)):
-        for j in range(first[i], i + 1):
-            a, b, start = origin[i], origin[j], max(first[i], first[j])
-            even = odd = pair(0.0, 0.0)
-            for k in range(start, j):
-                even, odd = odd, multiply_add(even, load(factor, a + k), conj(load(factor, b + k)))
-            rest = load(factor, a + j) - (even + odd)
-            if j < i:
-                store(factor, a + j, rest * real(load(factor, b + j)))
-            else:
-                store(factor, a + j, pair(1.0 / sqrt(maximum(real(rest) + noise, noise)), 0.0))
+    """The one-tap solution, the preconditioner, and the quality that the solve will reach.
+
+    That is the one-tap quality averaged over the block, which holds while delay spread times
+    Doppler spread is far below 1.
+    """
+    groups, variance = len(buffers.bins), real(load(prior.variance, group))
+    response, scale = buffers.response, variance / real(load(buffers.noise, group))
+    for symbol in range(despreader.symbols):
+        # The symbol's SNR at time u is a quartic, with these coefficients.
+        c0 = c1 = c2 = c3 = c4 = real(0.0)
+        for entry in range(despreader.first_entry[symbol], despreader.first_entry[symbol + 1]):
+            row, weight = despreader.bins[entry], despreader.weights[entry]
+            b, c = load(response[groups + group], row), load(response[2 * groups + group], row)
+            a = multiply_add(load(response[group], row), c, -1 / 12)
+            once = scale * (weight.real * weight.real + weight.imag * weight.imag)
+            twice = once + once
+            c0, c1 = multiply_add(c0, power(a), once), multiply_add(c1, _dot(a, b), twice)
+            c2 = multiply_add(multiply_add(c2, power(b), once), _dot(a, c), twice)
+            c3, c4 = multiply_add(c3, _dot(b, c), twice), multiply_add(c4, power(c), once)
+        bias = loss = real(0.0)
+        for instant in range(_INSTANTS):
+            u = (instant + 0.5) / _INSTANTS - 0.5
+            snr = multiply_add(c1, multiply_add(c2, multiply_add(c3, c4, u), u), u)
+            snr = maximum(multiply_add(c0, snr, u), 0.0)
+            share = (1 / _INSTANTS) / (1.0 + snr)
+            bias, loss = multiply_add(bias, snr, share), loss + share
+        store_quality(buffers.quality[group], symbol, Quality(bias, loss * variance))
+        inverse = variance / (1.0 + multiply_add(multiply_add(c0, c2, 1 / 12), c4, 1 / 80))
+        mean, strength = load(prior.mean[group], symbol), load(buffers.strength[group], symbol)
+        offset = (load(buffers.matched[group], symbol) - mean * real(strength)) * inverse
+        store(search.preconditioner[group], symbol, inverse)
+        store(buffers.estimates[group], symbol, offset)
+        store(search.direction[group], symbol, mean + offset)
 
 
 @stage
-def _substitute(factor: Tile, first: NDArray[np.int64], origin: NDArray[np.int64], x: Tile) -> None:
-    for i in range(len(first)):
+def _product(
+    lmmse: Lmmse,
+    despreader: Despreader,
+    buffers: Buffers,
+    search: _Search,
+    group: int,
+    first: bool,
+) -> None:
+    """work[0] = A^H A direction / N. The first time it is A^H (A direction + pilots - y) / N."""
+    groups, size, occupied = len(buffers.bins), buffers.received.shape[1], buffers.bins.shape[1]
+    out, bins, spectra, times = (
+        search.work[0],
+        search.work[1],
+        search.work[2 : 2 + ORDERS],
+        search.work[2 + ORDERS :],
+    )
+    for row in range(occupied):
+        store(bins, row, load(lmmse.comb[group], row) * (1.0 if first else 0.0))
+    for symbol in range(despreader.symbols):
+        value = load(search.direction[group], symbol)
+        for entry in range(despreader.first_entry[symbol], despreader.first_entry[symbol + 1]):
+            store(bins, despreader.bins[entry], value * despreader.weights[entry])
+    for order in range(ORDERS):
+        response, spectrum = buffers.response[order * groups + group], spectra[order]
+        for row in range(occupied):
+            value = load(bins, row) * load(response, row)
+            store(spectrum, (row - occupied // 2) & (size - 1), value)
+        clear(spectrum[occupied // 2 : size - occupied // 2])
+        fft(spectrum, times[order], size, lmmse.twiddles, True)
+    _weigh_in_time(times, buffers.received[group], -math.sqrt(size) if first else 0.0)
+    clear(bins[:occupied])
+    for order in range(ORDERS):
+        response, spectrum = buffers.response[order * groups + group], spectra[0]
+        fft(times[order], spectrum, size, lmmse.twiddles, False)
+        for row in range(occupied):
+            value = load(spectrum, (row - occupied // 2) & (size - 1))
+            store(bins, row, multiply_add(load(bins, row), value, conj(load(response, row))))
+    scale = (1 / size) / real(load(buffers.noise, group))
+    for symbol in range(despreader.symbols):
         total = pair(0.0, 0.0)
-        for j in range(first[i], i):
-            total = multiply_add(total, load(factor, origin[i] + j), load(x, j))
-        store(x, i, (load(x, i) - total) * real(load(factor, origin[i] + i)))
-    for i in range(len(first) - 1, -1, -1):
-        value = load(x, i) * real(load(factor, origin[i] + i))
-        store(x, i, value)
-        for j in range(first[i], i):
-            store(x, j, load(x, j) - conj(load(factor, origin[i] + j)) * value)
+        for entry in range(despreader.first_entry[symbol], despreader.first_entry[symbol + 1]):
+            weight = despreader.weights[entry].conjugate()
+            total = multiply_add(total, load(bins, despreader.bins[entry]), weight)
+        store(out, symbol, total * scale)
+
+
+@inline
+def _weigh_in_time(times: Stack, received: Tile, share: float) -> None:
+    """Sum the orders' samples and a share of the received ones, then split that into orders."""
+    mean, slope, curve, step = times[0], times[1], times[2], 1 / len(received)
+    for n in range(len(received)):
+        u = (n + 0.5) * step - 0.5
+        value = multiply_add(
+            multiply_add(load(mean, n), load(received, n), share), load(slope, n), u
+        )
+        value = multiply_add(value, load(curve, n), u * u - 1 / 12)
+        store(mean, n, value)
+        store(slope, n, value * u)
+        store(curve, n, value * (u * u - 1 / 12))
+
+
+@stage
+def _advance(
+    lmmse: Lmmse, buffers: Buffers, prior: Prior, search: _Search, group: int, first: bool
+) -> float:
+    """One step of conjugate gradients, given `_product`. Returns the error that is left."""
+    product, solution = search.work[0], buffers.estimates[group]
+    residual, direction = search.residual[group], search.direction[group]
+    stiffness, is_data = 1.0 / real(load(prior.variance, group)), real(load(lmmse.is_data, group))
+    before = error = curvature = real(0.0)
+    if first:
+        for row in range(len(residual)):
+            excess = multiply_add(load(product, row), load(solution, row), stiffness)
+            store(residual, row, excess * (0.0 - is_data))
+    else:
+        for row in range(len(residual)):
+            along = load(direction, row)
+            store(product, row, multiply_add(load(product, row), along, stiffness))
+            curvature += _dot(along, load(product, row))
+        before = real(load(search.error, group))
+        step = before / maximum(curvature, _TINY)
+        for row in range(len(residual)):
+            store(solution, row, multiply_add(load(solution, row), load(direction, row), step))
+            store(residual, row, load(residual, row) - load(product, row) * step)
+    inverses = search.preconditioner[group]
+    for row in range(len(residual)):
+        error = multiply_add(error, power(load(residual, row)), real(load(inverses, row)))
+    kept = real(0.0) if first else error / maximum(before, _TINY)
+    for row in range(len(residual)):
+        fresh = load(residual, row) * real(load(inverses, row))
+        store(direction, row, multiply_add(fresh, load(direction, row), kept))
+    store(search.error, group, error)
+    return lane_sum(error)

@@ -53,17 +53,13 @@ class Wiener(NamedTuple):
     doppler_modes: Stack
 
 
-def delay_windows(layout: Layout, longest: float = np.inf) -> NDArray[np.float64]:
-    """The windows that a receiver considers, in samples."""
-    # Paths later than four prefixes are mostly interference.
-    longest = min(longest, layout.grid.samples / 2, max(4 * layout.grid.cp, 16))
-    return _WINDOWS[longest >= _WINDOWS]
-
-
 def pilot_windows(layout: Layout) -> NDArray[np.float64]:
-    """Spaced pilots cannot tell apart delays beyond the inverse of their spacing."""
+    """The windows that a receiver considers, in samples."""
     grid = layout.grid
-    return delay_windows(layout, 0.9 * grid.samples * layout.is_pilot.sum() / grid.occupied)
+    # Spaced pilots cannot tell apart delays beyond the inverse of their spacing, and paths later
+    # than four prefixes are mostly interference.
+    distinct = 0.9 * grid.samples * layout.is_pilot.sum() / grid.occupied
+    return _WINDOWS[min(distinct, grid.samples / 2, max(4 * grid.cp, 16)) >= _WINDOWS]
 
 
 @inline

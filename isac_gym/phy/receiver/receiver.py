@@ -11,15 +11,20 @@ from isac_gym.numerics.lanes import load, store
 from isac_gym.phy.layout import Layout
 from isac_gym.phy.receiver.buffers import Buffers
 from isac_gym.phy.receiver.despreading import Despreader, build_despreader
+from isac_gym.phy.receiver.ep import build_ep
 from isac_gym.phy.receiver.equalizer import build_one_tap, equalise
 from isac_gym.phy.receiver.estimator import Perfect, learn_channel
 from isac_gym.phy.receiver.lmmse import build_lmmse
-from isac_gym.phy.receiver.priors import build_wiener, delay_windows
+from isac_gym.phy.receiver.priors import build_wiener
 from isac_gym.phy.transmitter import Transmitter
 from isac_gym.scene import Record, Records
 
-#: What builds each choice of `Config.equalizer`, from the layout and the delay windows.
-EQUALIZERS: dict[str, Callable[..., Any]] = {"one-tap": build_one_tap, "lmmse": build_lmmse}
+#: What builds each choice of `Config.equalizer`, from the layout.
+EQUALIZERS: dict[str, Callable[..., Any]] = {
+    "one-tap": build_one_tap,
+    "lmmse": build_lmmse,
+    "ep": build_ep,
+}
 
 
 class Receiver(NamedTuple):
@@ -32,9 +37,9 @@ class Receiver(NamedTuple):
 
 
 def build_receiver(layout: Layout, config: Config) -> Receiver:
-    estimator = Perfect(delay_windows(layout)) if config.csi == "perfect" else build_wiener(layout)
+    estimator = Perfect() if config.csi == "perfect" else build_wiener(layout)
     build = EQUALIZERS[check_choice("a name in EQUALIZERS", config.equalizer, EQUALIZERS)]
-    equalizer = build(layout, estimator.windows)
+    equalizer = build(layout)
     if type(equalizer) not in equalise.registry:
         raise TypeError(f"{type(equalizer).__name__} needs a body under @equalise.register")
     return Receiver(
@@ -44,12 +49,21 @@ def build_receiver(layout: Layout, config: Config) -> Receiver:
 
 @inline
 def receive(
-    transmitter: Transmitter, receiver: Receiver, rays: Records, known: Record, buffers: Buffers
-) -> None:
-    """From `buffers.received` to its `estimates`. `known` holds the STATISTICS of the `rays`."""
+    transmitter: Transmitter,
+    receiver: Receiver,
+    rays: Records,
+    known: Record,
+    bits: int,
+    buffers: Buffers,
+) -> float:
+    """From `buffers.received` to its `estimates`. `known` holds the STATISTICS of the `rays`.
+
+    Returns the equaliser's multiplications.
+    """
+    known["distortion"] = transmitter.amplifier.distortion[bits // 2 - 1]
     to_bins(transmitter, buffers)
-    window = learn_channel(receiver.estimator, transmitter, rays, known, buffers)
-    equalise(receiver.equalizer, receiver.despreader, buffers, window)
+    learn_channel(receiver.estimator, transmitter, rays, known, buffers)
+    return equalise(receiver.equalizer, receiver.despreader, buffers, bits)
 
 
 @stage

@@ -19,6 +19,7 @@ STATISTICS = np.dtype(
         # Mean powers: noise with the interference between blocks, and that between carriers.
         ("noise", "f8"),
         ("ici", "f8"),
+        ("distortion", "f8"),  # the amplifier's, in the band, for the modulation being received
     ]
 )
 #: float32 samples carry rounding noise near this level, whatever the SNR.
