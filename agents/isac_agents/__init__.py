@@ -11,8 +11,11 @@ _TORCH_AGENTS = {
     "A2C": "sb3",
     "DQN": "sb3",
     "PPO": "sb3",
+    "SAC": "sb3",
+    "FactoredQ": "factored",
     "NeuralLinear": "neural_linear",
     "PreferenceDQN": "preference",
+    "RecurrentPPO": "recurrent",
 }
 __all__ = ["EpsilonGreedy", "Lagrangian", "LinUCB", "LinearThompson", "ParetoUCB", "SquareCB"]
 __all__ += _TORCH_AGENTS

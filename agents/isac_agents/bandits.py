@@ -60,7 +60,7 @@ class LinearBandit(StepLearner):
             raise NotImplementedError("a preference needs a bandit that has learnt all of J")
         weights = check_weights(preference, "preference") / self._preference
         worth: Any = self._apply(lambda rows: self._objectives(rows)[0] @ weights, observation)
-        return worth.argmax(axis=-1), None
+        return np.array(self._members)[worth.argmax(axis=-1)], None
 
     def utilities(self, observation: ArrayLike) -> Floats:
         """Each waveform's estimated utility: (K,), or (n, K) for a batch."""

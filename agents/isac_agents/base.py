@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from isac_agents.features import Floats
+from isac_agents.forms import members_of
 from isac_agents.options import DEFAULTS, resolve_options
 from isac_agents.storage import FILE_NAME, Arrays, read_agent, restore_arrays, write_agent
 from isac_gym.checks import check_count, check_seed
@@ -43,7 +44,10 @@ class Learner(ABC):
 
     #: The agent's entry point, and its table in defaults.toml.
     name: ClassVar[str]
-    family: ClassVar[str]
+    #: An agent that could plan on this env, but has a discount of 0, is "one-step".
+    family: str
+    #: The form of the control env's actions that it learns in. It takes an env of any form.
+    action_form: ClassVar[str] = "flat"
     #: Whether it takes the demand shares from their usual place in the observation.
     reads_demand: ClassVar[bool] = True
 
@@ -63,12 +67,15 @@ class Learner(ABC):
             raise ValueError(f"{self.name} needs a single isac-gym environment; got {env!r}")
         self.env, self.description, self.seed = env, description, check_seed(seed)
         self.config = description.config
-        self.arms = int(gym.spaces.flatdim(env.action_space))
+        self._members = members_of(env, description)
+        self.arms = len(self._members)
         self.observation_size = int(gym.spaces.flatdim(env.observation_space))
         self._shape = env.observation_space.shape or ()
         if "structured" in DEFAULTS[self.name] and not shows_scenario(env):
             options = {"structured": False, **options}
-        self.options = resolve_options(self.name, description.sequential, options)
+        self.options = resolve_options(self.name, options, description)
+        if description.sequential and self.options.get("gamma") == 0:
+            self.family = "one-step"
         self._preference = env_weights(env)
         #: Steps learnt from so far.
         self.num_timesteps = 0
@@ -80,7 +87,7 @@ class Learner(ABC):
     @classmethod
     def check_options(cls, options: Mapping[str, Any]) -> None:
         """Refuse an unknown or out-of-range option."""
-        resolve_options(cls.name, False, options)
+        resolve_options(cls.name, options)
 
     @abstractmethod
     def _build(self) -> None:
@@ -88,7 +95,7 @@ class Learner(ABC):
 
     @abstractmethod
     def _exploit(self, observations: Floats) -> Actions:
-        """The best actions by the current model: (n, d) -> (n,)."""
+        """The best flat actions by the current model: (n, d) -> (n,)."""
 
     @abstractmethod
     def _explore(self, observations: Floats) -> Actions:
@@ -118,10 +125,10 @@ class Learner(ABC):
         state: Any = None,
         episode_start: Any = None,
         deterministic: bool = False,
-    ) -> tuple[Any, None]:
+    ) -> tuple[Any, Any]:
         """The action for one observation or a batch. It explores unless `deterministic`."""
         choose = self._exploit if deterministic else self._explore
-        return self._apply(choose, observation), None
+        return self._as_members(choose, observation), None
 
     def save(self, directory: StrPath, overwrite: bool = False) -> None:
         """Write `agent.npz` in this directory."""
@@ -187,6 +194,10 @@ class Learner(ABC):
         result = function(self._rows(observation))
         return result[0] if observation.ndim == len(self._shape) else result
 
+    def _as_members(self, choose: Any, observation: ArrayLike) -> Any:
+        """The flat actions that `choose` gives for rows, as members of the env's action space."""
+        return np.array(self._members)[self._apply(choose, observation)]
+
     def _sometimes_random(self, actions: Actions, probability: float) -> Actions:
         random = self._rng.random((2, len(actions)))
         return np.where(random[0] < probability, (random[1] * self.arms).astype(np.int64), actions)
@@ -215,7 +226,7 @@ class StepLearner(Learner):
             elif self._ended:
                 self._observation = self._rows(self.env.reset()[0])
             before, action = self._observation, int(self._explore(self._observation)[0])
-            observation, reward, terminated, truncated, info = self.env.step(action)
+            observation, reward, terminated, truncated, info = self.env.step(self._members[action])
             self._observation = after = self._rows(observation)
             self._ended: bool = terminated or truncated
             self.num_timesteps += 1

@@ -39,3 +39,9 @@ class Memory:
 
     def tensors(self, rows: NDArray[np.int64]) -> Transition:
         return Transition(*(torch.from_numpy(column[rows]) for column in self.columns))
+
+    def stretches(self, count: int, length: int, rng: np.random.Generator) -> Transition:
+        """Random runs of consecutive steps, (count, length), or shorter if memory is."""
+        length = min(length, len(self))
+        firsts = self.added - rng.integers(length, len(self) + 1, (count, 1))
+        return self.tensors((firsts + np.arange(length)) % self.capacity)

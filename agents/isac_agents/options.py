@@ -7,9 +7,12 @@ from typing import Any
 
 from isac_agents.features import FEATURE_MAPS
 from isac_gym.checks import check_choice, check_count, check_flag, check_number
+from isac_gym.envs.control.description import ControlDescription
+from isac_gym.envs.description import Description
 
 DEFAULTS = tomllib.loads((files("isac_agents") / "defaults.toml").read_text(encoding="utf-8"))
 
+_TABLES = ("switching", "control", "control-one-step")
 _RULES: dict[str, tuple[Any, ...]] = {
     "alpha": (check_number, 0, 1e3),
     "batch_size": (check_count, 2, 2**16),
@@ -33,19 +36,26 @@ _RULES: dict[str, tuple[Any, ...]] = {
     "sharing": (check_number, 0, 1e4),
     "structured": (check_flag,),
     "tau": (check_number, 1e-6, 1),
+    "temperature": (check_number, 0, 1e3),
     "train_freq": (check_count, 1, 10**6),
+    "weight_decay": (check_number, 0, 10),
     "width": (check_count, 2, 1024),
 }
 
 
-def resolve_options(agent: str, sequential: bool, given: Mapping[str, Any]) -> dict[str, Any]:
+def resolve_options(
+    agent: str, given: Mapping[str, Any], env: Description | None = None
+) -> dict[str, Any]:
     """The agent's defaults for this kind of environment, changed by `given` and checked."""
     options = dict(DEFAULTS[agent])
-    on_switching = options.pop("switching", {})
-    if sequential:
-        options |= on_switching
+    switching, control, one_step = (options.pop(table, {}) for table in _TABLES)
+    changes = {}
     for key, value in given.items():
         name = check_choice(f"an option of {agent}", key, options)
         check, *limits = _RULES[name]
-        options[name] = check(name, value, *limits)
-    return options
+        changes[name] = check(name, value, *limits)
+    if isinstance(env, ControlDescription):
+        options |= control | (one_step if changes.get("gamma") == 0 else {})
+    elif env is not None and env.sequential:
+        options |= switching
+    return options | changes

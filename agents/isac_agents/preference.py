@@ -76,6 +76,11 @@ class PreferenceDQN(StepLearner):
     predicts_batches = True
 
     def _build(self) -> None:
+        if self.config.control is not None:
+            raise ValueError(
+                f"{self.name} assumes that a choice decides only the next waveform in use, which "
+                "is not so in ISACControl-v0; use factored-q under PreferenceReward"
+            )
         in_use = self.description.parts.get("waveform_in_use")
         with seeded_from(self._rng):
             self._q = _VectorQ(self.options["width"], self.arms, in_use)

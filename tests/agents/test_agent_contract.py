@@ -2,6 +2,7 @@
 
 import json
 from importlib.metadata import entry_points
+from importlib.util import find_spec
 from pathlib import Path
 
 import gymnasium as gym
@@ -15,10 +16,14 @@ from isac_agents import LinUCB
 from isac_agents.options import DEFAULTS
 from isac_gym.envs.wrappers import PreferenceReward
 
-AGENTS = [getattr(isac_agents, name) for name in isac_agents.__all__ if name != "Lagrangian"]
+SHIPPED = [getattr(isac_agents, name) for name in isac_agents.__all__ if name != "Lagrangian"]
+AGENTS = [cls for cls in SHIPPED if cls.name != "recurrent-ppo" or find_spec("sb3_contrib")]
 #: Small enough that a few hundred steps include several updates.
 QUICK = {
     "ppo": {"n_steps": 64, "batch_size": 64, "n_epochs": 4},
+    "recurrent-ppo": {"n_steps": 128, "batch_size": 128, "n_epochs": 4, "learning_rate": 0.01},
+    "sac": {"train_freq": 8, "batch_size": 128, "ent_coef": 0.1},
+    "factored-q": {"n_steps": 64, "gradient_steps": 8, "batch_size": 64},
     "neural-linear": {"gradient_steps": 10, "memory": 1000},
 }
 STORED = Path(__file__).parents[1] / "stored" / "linucb"
@@ -36,9 +41,9 @@ def same_state(a, b):
 def test_every_agent_is_registered_under_its_name():
     ours = [e for e in entry_points(group="isac_gym.agents") if e.module.startswith("isac_agents")]
     assert {e.name: e.load() for e in ours} == {
-        cls.name: cls for cls in [*AGENTS, isac_agents.Lagrangian]
+        cls.name: cls for cls in [*SHIPPED, isac_agents.Lagrangian]
     }
-    assert DEFAULTS.keys() == {cls.name for cls in AGENTS}
+    assert DEFAULTS.keys() == {cls.name for cls in SHIPPED}
 
 
 @every_agent

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import isac_gym
-from isac_agents import A2C, DQN, PPO, PreferenceDQN
+from isac_agents import A2C, DQN, PPO, FactoredQ, PreferenceDQN
 from isac_gym import Config, Scenario
 from isac_gym.envs.switching import SwitchingEnv
 from isac_gym.scenario import SPEED
@@ -38,7 +38,7 @@ def greedy_actions(agent):
 
 
 @pytest.mark.usefixtures("toy")
-@pytest.mark.parametrize("cls", [PPO, A2C, DQN, PreferenceDQN])
+@pytest.mark.parametrize("cls", [PPO, A2C, DQN, FactoredQ, PreferenceDQN])
 def test_plans_on_the_switching_env(cls):
     agent = cls(cruise_with_a_blip()).learn(8000)
     assert greedy_actions(agent) == [0] * 8 + [1] * 12

@@ -12,7 +12,9 @@ from isac_gym.evaluation.agent_sources import find_agent
 TAGS = {"utility", "outage", "violation_rate", "sensing", "communication", "joint"}
 
 
-@pytest.mark.parametrize("name", ["linucb", "a2c", "dqn", "demand-rule", "lagrangian"])
+@pytest.mark.parametrize(
+    "name", ["linucb", "a2c", "dqn", "factored-q", "demand-rule", "lagrangian"]
+)
 def test_the_log_is_live_and_a_callback_can_stop_training(name, toy, tmp_path):
     rewards, logged = [], []
 
