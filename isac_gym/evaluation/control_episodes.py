@@ -100,7 +100,7 @@ class ControlEpisodes(EpisodeSet):
         for step in range(steps):
             known = np.concatenate([state.known for state in states])
             chosen = decide(np.hstack([self.observations[:, step], known]))
-            if not np.iterable(chosen) or len(chosen) != count:
+            if np.shape(chosen)[:1] != (count,):
                 raise ValueError(
                     f"a batch of {count} observations needs as many actions; got {chosen!r}"
                 )

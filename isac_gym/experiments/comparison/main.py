@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from isac_gym.evaluation.agent_sources import refuse_wrong_agents
 from isac_gym.evaluation.evaluate import refuse_wrong_wrappers
@@ -65,7 +66,8 @@ def compare(
     with claim_directory(out, _RESULTS, record, overwrite, identity) as output:
         output.begin()
         print(f"Writing to {out}. If interrupted, the same command resumes.", file=sys.stderr)
-        where = {"directory": cache or out / "episodes", "workers": workers, "scheduler": scheduler}
+        where: dict[str, Any] = {"workers": workers, "scheduler": scheduler}
+        where["directory"] = cache or out / "episodes"
         splits = trace_splits(plan, parts, **where) if parts else sampled_splits(plan, **where)
         splits = splits.behind(plan.all_wrappers)
         runs, failures = run_all(plan, splits, output.ledger, workers, scheduler)

@@ -32,8 +32,8 @@ LAGRANGIAN = "lagrangian"
 #: The default candidates for its baselines. Each estimates every waveform's utility.
 BASE_AGENTS = ("linucb", "linear-ts", "squarecb", "neural-linear", "score-selector")
 #: The control env's references, which are always entered, and its rule.
-CONTROL_REFERENCES = SLEEP, RANDOM, BEST_FIXED = "sleep", "random", "best-fixed"
-RULE = "drift-plus-penalty"
+CONTROL_REFERENCES = ("sleep", "random", "best-fixed")
+BEST_FIXED, RULE = CONTROL_REFERENCES[-1], "drift-plus-penalty"
 #: These are never among the default agents of the waveform envs.
 CONTROL_ONLY = (*CONTROL_REFERENCES, RULE, "factored-q", "sac", "recurrent-ppo")
 CONTROL_AGENTS = (
@@ -47,7 +47,7 @@ _MORE_CONTROL_AGENTS = (
 )
 _SIZES = {"steps": DEFAULT_STEPS, "seeds": 5, "episodes": 50}
 _CONTROL_SIZES = {"steps": 50_000, "seeds": 3, "episodes": 30, "training_episodes": 50}
-#: An interval of the control env takes 10 kB, and every worker holds a copy.
+#: An interval of the control env takes ten times the memory, and each job needs all of them.
 _CONTROL_INTERVAL_SIZE = 100
 MAX_SEEDS = 100
 MAX_TIME_LIMIT_S = 10**6
