@@ -20,7 +20,8 @@ WITHOUT = {
     "nothing": {},
     "confirmation": {"confirm_hits": 1},
     "awake power": {"awake_w": 0},
-    "deadlines": {"delay_budget_s": 10},
+    # Nothing may wait. With no deadline at all, a user would stay served without being sent to.
+    "slack in deadlines": {"delay_budget_s": 0.1},
     "switching": {"switch_cost": 0},
 }
 
