@@ -10,6 +10,7 @@ from isac_gym import Config
 from isac_gym.bench.radar import RadarBench
 from isac_gym.metrics import DETECTION_METRICS, METRICS
 from isac_gym.phy.radar.cfar import threshold_factors
+from isac_gym.phy.radar.detection import detect
 from isac_gym.scene import CLUTTER, TARGET
 from isac_gym.simulation import record_scenarios, sample_scenarios
 from isac_gym.simulation.runs import build_cell
@@ -92,6 +93,28 @@ def test_an_array_separates_targets_that_share_a_bin_and_reports_no_sidelobe():
     assert result["angle_error_deg"] < 5
 
 
+@pytest.mark.parametrize("elements", [2, 3, 4, 5, 8, 64])
+def test_every_array_finds_a_lone_target_once_at_every_bearing(elements):
+    for bearing in np.linspace(-np.pi, np.pi, 16, endpoint=False):
+        result = detected((0.3 / elements**0.5, 10, 0.2, TARGET, bearing), array_elements=elements)
+        assert (result["detection_probability"], result["false_alarm_rate"]) == (1, 0), bearing
+
+
+def test_the_detector_reads_no_truth():
+    radar = RadarBench("ofdm", stride=4, detection=True, array_elements=8)
+    seen = radar.listen([(1, 10, 0.2, TARGET, 0.3), (1, 20, -0.1, TARGET, 2)], key=0)
+    truths = ("reflectors", "phases", "own", "point_map")
+    blind = seen._replace(**{name: np.zeros_like(getattr(seen, name)) for name in truths})
+    assert len(radar.detect(seen)) >= 2
+    assert radar.detect(blind).tobytes() == radar.detect(seen).tobytes()
+
+
+def test_the_detector_refuses_another_radars_dwell():
+    own, other = (RadarBench("ofdm", detection=True, radar_pulses=n) for n in (32, 256))
+    with pytest.raises(ValueError, match="this radar's own"):
+        detect(other.radar, own.transceiver.detector, own.listen([], key=0))
+
+
 @settings(derandomize=True, deadline=None, max_examples=30)
 @given(st.floats(5, 25), st.floats(-0.5, 0.5), st.floats(-np.pi, np.pi), st.sampled_from([1, 8]))
 def test_a_strong_chirp_echo_is_not_found_again_in_its_sidelobes(delay, turns, bearing, elements):
@@ -121,10 +144,13 @@ def test_the_radar_knows_the_size_of_its_own_errors():
     np.testing.assert_allclose(np.sqrt(np.mean(np.square(ratios), axis=0)), 1, atol=0.2)
 
 
-def test_no_sensing_score_rises_as_targets_crowd_in():
+def test_no_score_rises_as_targets_crowd_in():
     metrics, scores = zip(*(means(Z, 6, num_users=users) for users in (6, 30, 300)), strict=True)
     assert (np.diff([each["detection_probability"] for each in metrics], axis=0) < 0).all()
-    assert (np.diff(np.array(scores)[..., 0], axis=0) < 0).all()
+    sensing, communication, joint = np.diff(scores, axis=0).T
+    assert (sensing < 0).all() and (joint <= 0).all()
+    # A link does not depend on the number of users, so this one moves only by chance.
+    assert communication.max() < 0.05
 
 
 def test_sensing_falls_with_the_snr_and_with_the_radius():

@@ -22,7 +22,7 @@ class Array(NamedTuple):
     elements: int
     #: The radius times 2 pi over the wavelength.
     aperture: float
-    #: From the beam's centre to its first null.
+    #: From the beam's centre to its first null. A pair's has a mirror image, so takes in all.
     lobe_rad: float
     #: The response to evenly spaced bearings from 0, (bearings, elements), of length 1.
     steering: NDArray[np.complex64]
@@ -33,11 +33,13 @@ def build_array(elements: int) -> Array:
     if elements == 1:
         return Array(1, 0.0, math.pi, np.ones((1, 1), np.complex64), 1)
     aperture = math.pi * SPACING / math.sin(math.pi / elements)
-    beams = math.ceil(1.5 * elements)  # They cross about 1.3 dB down.
+    # They cross about 1.3 dB down. Of three, a pair of elements would have two alike side by side,
+    # and neither would ever hold a peak.
+    beams = max(math.ceil(1.5 * elements), 4)
     bearings = np.arange(beams * STEPS_PER_BEAM) / (beams * STEPS_PER_BEAM)
     angles = 2 * np.pi * np.subtract.outer(bearings, np.arange(elements) / elements)
     steering = np.exp(1j * aperture * np.cos(angles)) / math.sqrt(elements)
-    lobe_rad = min(_FIRST_NULL / aperture, math.pi)
+    lobe_rad = _FIRST_NULL / aperture if elements > 2 else math.pi
     return Array(elements, aperture, lobe_rad, steering.astype(np.complex64), beams)
 
 

@@ -99,7 +99,8 @@ def _axis(frequencies: NDArray[Any], window: NDArray[Any], lobe: int) -> Axis:
 def detect(radar: Radar, detector: Detector, seen: Scan) -> Records:
     """The DETECTIONs of one dwell."""
     array, columns = radar.array, len(detector.cfar.reference_columns)
-    if len(seen.maps) * WIDTH != array.elements * columns:
+    groups = len(radar.doppler_transform)
+    if groups * WIDTH != columns or len(seen.maps) != array.elements * groups:
         raise ValueError("the dwell and the detector must be this radar's own")
     powers = beam_powers(array, seen.maps)
     # No two peaks of a beam touch.
