@@ -92,11 +92,14 @@ def step(
 @kernel
 def play(terms: Terms, state: State, episode: Episode, actions: NDArray[np.int64]) -> Records:
     """Take these flat actions from wherever the first cell stands. Returns a REPORT for each."""
+    if state.stations[0]["step"] + len(actions) > len(episode.spans):
+        raise ValueError("the actions run past the episode's end")
+    for action in actions:
+        if not 0 <= action <= len(episode.waveforms):
+            raise ValueError("an action is not of the flat space")
     reports = np.zeros(len(actions), REPORT)
     for index in range(len(actions)):
         now, action = state.stations[0]["step"], actions[index]
-        if not 0 <= action <= len(episode.waveforms) or now >= len(episode.spans):
-            raise ValueError("an action is not of the flat space, or is past the episode's end")
         own = max(action - 1, 0)
         sent = Sent(
             episode.waveforms[own] if action else NO_WAVEFORM,

@@ -145,6 +145,7 @@ def test_a_bad_action_is_named_and_changes_nothing(recorded, assert_identical, f
         {"array_elements": 1},
         {"switch_cost": 2},
         {"suply_w": 1},
+        {"objective": lambda metrics: (0, 0, 0)},
     ],
 )
 def test_a_bad_setting_is_named(bad):
@@ -192,6 +193,26 @@ def test_a_rehearsal_and_the_outcome_pay_what_the_env_pays(recorded):
     assert reports["vector_reward"].any()
     with pytest.raises(gym.error.ResetNeeded):
         env.step(0)
+
+
+@pytest.mark.parametrize("actions", [[1, 9], [1, -1], [1] * 7, [1.7], ["1"], [[1, 2]]])
+def test_a_rehearsal_takes_all_of_its_actions_or_none(recorded, actions):
+    rehearsal = Rehearsal(gym.make(ID, recording=recorded).unwrapped.description, 0)
+    state = rehearsal.start()
+    with pytest.raises(ValueError, match="action"):
+        rehearsal.play(state, actions)
+    assert state.stations.tobytes() == rehearsal.start().stations.tobytes()
+
+
+def test_cutting_every_link_serves_fewer_users_in_a_cell_of_even_demand():
+    env, z = gym.make(ID, episode_steps=30), (0.34, 0.33, 0.33, 20, 50e-9, 300, 80e6, 6)
+
+    def served(action):
+        episodes = (infos(env, [action] * 30, seed=s, options={"scenario": z}) for s in range(3))
+        return sum(info["vector_reward"].sum() for episode in episodes for info in episode)
+
+    radar_only = Action("fmcw", -6, 0.9), Action("fmcw", 0, 0.9), Action("ofdm", -6, 1)
+    assert 0 < max(map(served, radar_only)) < served(Action("ofdm", -6, 0.5))
 
 
 def test_the_observation_has_the_queues_the_store_and_the_waveform(recorded):

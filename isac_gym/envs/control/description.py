@@ -38,6 +38,11 @@ class ControlDescription(Description):
             raise ValueError(
                 "a trace has no users to follow from row to row, so none can be tracked"
             )
+        if config.objective is not None:
+            raise ValueError(
+                "the control environment takes no objective: its reward is the share of users "
+                "served. For another, wrap the env and compute it from `info`"
+            )
         if self.recording is not None:
             recorded = _checked(self.recording).config
             config = recorded.replace(control=config.control)

@@ -31,5 +31,11 @@ class Rehearsal:
         return state
 
     def play(self, state: State, actions: ArrayLike) -> Records:
-        """Take these flat actions, changing `state`. Returns a record of `info` for each."""
-        return station.play(self.terms, state, self.episode, np.array(actions, np.int64, ndmin=1))
+        """Take these flat actions, changing `state`. Returns a record of `info` for each.
+
+        If any is refused, none is taken.
+        """
+        given = np.array(actions, ndmin=1)
+        if given.ndim > 1 or (given.size and given.dtype.kind not in "iu"):
+            raise ValueError(f"actions must be a sequence of flat indices; got {actions!r}")
+        return station.play(self.terms, state, self.episode, given.astype(np.int64, copy=False))
