@@ -71,8 +71,8 @@ def _draw(axes: Axes, panel: Panel) -> None:
         label = curve.label + (
             "" if curve.relation == "equals" else f" ({curve.relation} the line)"
         )
-        points = line_style(index) | {"linestyle": "", "color": colour, "label": label}
-        axes.errorbar(x, curve.measured, curve.tolerance, capsize=2, **points)
+        points: dict[str, Any] = {**line_style(index), "linestyle": "", "color": colour}
+        axes.errorbar(x, curve.measured, curve.tolerance, capsize=2, label=label, **points)
         axes.plot(x[curve.missed], curve.measured[curve.missed], "x", color="red", ms=11, mew=2)
     if cases:
         axes.set_xticks(range(len(cases)), cases, fontsize=8)

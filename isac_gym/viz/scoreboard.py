@@ -15,7 +15,7 @@ _COLUMNS = 4
 
 def scoreboard(scores: pd.DataFrame, tasks: Sequence[str], marked: pd.DataFrame) -> Figure:
     """A panel for each task. `marked` has the `task`, `agent` and `mark` of pairs with no score."""
-    families = dict(zip(scores.agent, scores.family, strict=True))
+    families = scores.groupby("agent").family.first().to_dict()
     order = list(FAMILY_COLOURS)
     entered = Counter([*scores.agent, *marked.agent])
     agents = sorted(entered, key=lambda a: (order.index(families.get(a, "custom")), -entered[a], a))

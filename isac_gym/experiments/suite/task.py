@@ -98,7 +98,7 @@ class Task:
         if self.reference is None or not self.reference.eased:
             return None
         changes = known_keys("a key of eased", self.reference.eased, self)
-        return replace(self, **changes | {"agents": (), "reference": None})
+        return replace(replace(self, **changes), agents=(), reference=None)
 
 
 def read_task(path: Path) -> Task:
@@ -108,8 +108,8 @@ def read_task(path: Path) -> Task:
         if (reference := given.get("reference")) is not None:
             _require(Mapping, reference=reference)
             reference = known_keys("a key of reference", reference, Reference)
-            given["reference"] = Reference(**{"ahead": None, "behind": None, **reference})
             _require(str, ahead=reference.get("ahead"), behind=reference.get("behind"))
+            given["reference"] = Reference(**reference)
             _require(Mapping, eased=given["reference"].eased)
         task = Task(**{"name": path.stem, "when": None, **given})
         named = [task.agents, task.plan, reference and {**reference, "how": ""}]
