@@ -5,8 +5,9 @@ from typing import Any
 
 from isac_gym.checks import check_choice
 from isac_gym.config.config import CUSTOM_PREFIX
+from isac_gym.config.serial import control_config
 from isac_gym.envs.reports import NoisyReports
-from isac_gym.experiments.comparison.plan import COST_BLIND, HYSTERESIS
+from isac_gym.experiments.comparison.plan import COST_BLIND, HYSTERESIS, ORACLE, RULE, Plan
 from isac_gym.experiments.comparison.splits import shifted_config
 from isac_gym.experiments.suite.task import BLIND_ORACLE, Reference, Task, read_task
 
@@ -18,6 +19,13 @@ DEFAULT = {
     "episodes": 60,
 }
 QUICK = {"agents": _ONE_OF_EACH, "steps": 1500, "seeds": 3, "episodes": 16}
+
+
+def _control_sizes(suite: Plan) -> dict[str, int]:
+    """Its steps teach slowly and replay quickly, while its episodes take long to simulate."""
+    episodes = max(suite.episodes // 3, 2)
+    return {"steps": 5 * suite.steps, "episodes": episodes, "training_episodes": episodes}
+
 
 _SHIPPED = (
     Task(
@@ -58,16 +66,18 @@ _SHIPPED = (
         name="constrained",
         when="outage is limited",
         tests="A step with over 5% of the data users in outage earns nothing. Agents are told so "
-        'by info["cost"], and one of each family also runs inside the Lagrangian learner.',
+        'by info["cost"], and one of each family also runs inside the Lagrangian learner. '
+        "blind-oracle knows the fading and noise, and ignores the limit.",
         plan={"constraints": ["outage<=0.05"]},
         agents=[f"lagrangian(agent={name})" for name in _ONE_OF_EACH],
-        reference=Reference("lagrangian(agent=linucb)", "linucb"),
+        reference=Reference(ORACLE, BLIND_ORACLE),
     ),
     Task(
         name="preferences",
         when="preferences vary",
         tests="One trained agent serves 15 weightings of the objectives, given as "
-        "predict(..., preference=weights). The measure is the expected utility over them.",
+        "predict(..., preference=weights). The measure is the expected utility over them. "
+        "blind-oracle knows the fading and noise, and always acts on equal weights.",
         preferences=[(s / 4, c / 4, (4 - s - c) / 4) for s in range(5) for c in range(5 - s)],
         agents=["preference-dqn"],
         reference=Reference("preference-dqn", BLIND_ORACLE),
@@ -80,6 +90,16 @@ _SHIPPED = (
         plan={"switch_cost": 0.2, "base_agents": ["linucb", "score-selector"]},
         agents=["preference-dqn"],
         reference=Reference(HYSTERESIS, COST_BLIND),
+    ),
+    Task(
+        name="control",
+        when="effort pays later",
+        tests="ISACControl-v0, with five times the calls and a third of the episodes. The measure "
+        "is the share of users served. The oracle is a plan made in hindsight, which is no bound.",
+        plan=_control_sizes,
+        config=control_config,
+        agents=[RULE],
+        reference=Reference("dqn", "dqn(gamma=0)"),
     ),
 )
 TASKS = {task.name: task for task in _SHIPPED}

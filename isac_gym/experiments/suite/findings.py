@@ -62,6 +62,8 @@ def reference_verdict(standing: Standing) -> str:
         relation, meaning = "beats", "so the difficulty is real"
     elif lead.high < 0:
         relation = "loses to"
+    elif reference.eased and lead.high < 1 - SOLVED:
+        meaning = "so the difficulty costs little, and in that sense the task is solved"
     second = "its own score here" if reference.ahead == reference.behind else reference.behind
     difference = f"The difference in score is {with_interval(lead, '+z.3f')}"
     return f"Reference: {first} {relation} {second}. {difference}, {meaning}."

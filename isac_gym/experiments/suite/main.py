@@ -69,6 +69,8 @@ def suite(
     given = {check_choice("a setting", name, _SETTINGS): value for name, value in settings.items()}
     defaults: dict[str, Any] = QUICK if quick else DEFAULT
     plan = Plan(**defaults | given | {"agents": agents or defaults["agents"]}, curves=False)
+    if plan.is_control:
+        raise ValueError("the suite's config cannot have [control]; give it to a task of your own")
     named = [tasks] if isinstance(tasks, str | PathLike | Task) else list(tasks or TASKS)
     found = [find_task(task) for task in named]
     if len({task.name for task in found}) < len(found):

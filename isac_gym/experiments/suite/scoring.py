@@ -9,7 +9,7 @@ import numpy as np
 
 from isac_gym.evaluation.episode_set import EpisodeSet
 from isac_gym.evaluation.statistics import Floats, Interval, bootstrap_interval
-from isac_gym.experiments.comparison.plan import ORACLE
+from isac_gym.experiments.comparison.plan import ORACLE, RANDOM
 from isac_gym.experiments.comparison.runs import Run
 from isac_gym.experiments.suite.task import BLIND_ORACLE, Task
 from isac_gym.metrics import OBJECTIVES
@@ -36,7 +36,7 @@ class Standing:
 
     task: Task
     entries: Mapping[str, Entry]
-    #: The names of the fixed actions.
+    #: The names of the fixed actions, and on the control env of its other references.
     fixed: Sequence[str]
     #: The reference's leading agent, where the task was eased for it.
     eased: Entry | None
@@ -46,7 +46,8 @@ class Standing:
 
     @cached_property
     def baseline(self) -> str:
-        return max(self.fixed, key=lambda name: self.entries[name].measure.mean())
+        steady = [name for name in self.fixed if name != RANDOM]
+        return max(steady, key=lambda name: self.entries[name].measure.mean())
 
     @cached_property
     def scores(self) -> dict[str, Interval]:
@@ -87,8 +88,10 @@ def entries_of(task: Task, runs: Sequence[Run], episodes: EpisodeSet) -> dict[st
     if task.preferences and ORACLE in by_agent:
         worth = episodes.recording.objectives @ np.transpose(task.preferences)
         best = np.moveaxis(worth.argmax(axis=2), -1, 0).tolist()
-        by_agent[BLIND_ORACLE] = by_agent[ORACLE]
         by_agent[ORACLE] = [replace(run, actions=best) for run in by_agent[ORACLE]]
+    if (task.preferences or episodes.costs is not None) and ORACLE in by_agent:
+        blind = [replace(episodes, costs=None).optimum[0].tolist()]
+        by_agent[BLIND_ORACLE] = [replace(run, actions=blind) for run in by_agent[ORACLE]]
     entries = {}
     for agent, own in by_agent.items():
         seeds = [_measures(task, run, episodes) for run in own]

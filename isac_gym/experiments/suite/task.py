@@ -15,9 +15,10 @@ from isac_gym.experiments.comparison.plan import COST_BLIND, HYSTERESIS, ORACLE,
 
 #: Settings to change, or a function from a config to another.
 Change = Mapping[str, Any] | Callable[[Config], Config]
-#: The best choices for equal weights, whatever the preference is.
+#: The best choices for the plain utility, whatever the task's preferences or limits are.
 BLIND_ORACLE = "blind-oracle"
-_PLAN_FIELDS = ("steps", "switch_cost", "base_agents", "constraints", "wrappers")
+_SIZES = ("steps", "episodes", "training_episodes")
+_PLAN_FIELDS = (*_SIZES, "switch_cost", "base_agents", "constraints", "wrappers")
 _MAX_PREFERENCES = 1000
 
 
@@ -48,8 +49,8 @@ class Task:
     when: str
     #: What the task tests, and how, for the report.
     tests: str = ""
-    #: Fields of the suite's `Plan` to replace.
-    plan: Mapping[str, Any] = field(default_factory=dict)
+    #: Fields of the suite's `Plan` to replace, or a function from that plan to them.
+    plan: Mapping[str, Any] | Callable[[Plan], Mapping[str, Any]] = field(default_factory=dict)
     #: Applies to all the task's episodes; `change` then applies to the scored ones alone.
     config: Change = field(default_factory=dict)
     change: Change = field(default_factory=dict)
@@ -67,21 +68,24 @@ class Task:
                 f"a task's name must be up to 40 small letters, digits and -; got {self.name!r}"
             )
         _require(str, when=self.when, tests=self.tests)
-        _require(Mapping, plan=self.plan)
         _require(list | tuple, preferences=self.preferences, agents=self.agents)
         _require(Reference | None, reference=self.reference)
         check_flag("online", self.online)
         check_count("the number of preferences", len(self.preferences), 0, _MAX_PREFERENCES)
-        plan = {check_choice("a key of plan", k, _PLAN_FIELDS): v for k, v in self.plan.items()}
-        settle(self, plan=plan, preferences=[check_weights(w).tolist() for w in self.preferences])
-        if self.preferences and (self.online or plan.keys() - {"steps"}):
-            raise ValueError("a task with preferences cannot be online, and may plan only steps")
+        settle(self, preferences=[check_weights(w).tolist() for w in self.preferences])
 
     def planned(self, suite: Plan) -> Plan:
         """The suite's plan as this task changes it."""
+        given = self.plan(suite) if callable(self.plan) else self.plan
+        _require(Mapping, plan=given)
+        fields = {check_choice("a key of plan", key, _PLAN_FIELDS): given[key] for key in given}
+        if self.preferences and (self.online or fields.keys() - {*_SIZES}):
+            raise ValueError("a task with preferences cannot be online, and may plan only sizes")
         joining = [*self.agents, *(self.reference.entered if self.reference else ())]
         config = _changed("config", suite.config, self.config)
-        return replace(suite, agents=[*suite.agents, *joining], config=config, **self.plan)
+        if config.control is not None and (self.online or self.preferences):
+            raise ValueError("a task on the control env can neither be online nor have preferences")
+        return replace(suite, agents=[*suite.agents, *joining], config=config, **fields)
 
     def tested(self, plan: Plan) -> Config:
         """The config of the scored episodes."""

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -96,6 +97,25 @@ def test_the_saved_run_resumes(finished):
     assert f"Resuming: {len(kept)} of" in run(*again).stderr
     assert {path: path.stat().st_mtime_ns for path in kept} == kept
     assert (out / "suite.csv").read_bytes() == before
+
+
+def test_a_blind_oracle_shows_what_a_limit_costs(finished):
+    rows = pd.read_csv(finished[0] / "measures.csv").query("task == 'narrow'").set_index("agent")
+    assert rows.violation_rate["blind-oracle"] > rows.violation_rate["oracle"]
+    assert rows.score["blind-oracle"] < 1
+
+
+def test_the_control_task_is_scaled_by_its_best_fixed_action(tmp_path):
+    task = replace(TASKS["control"], agents=(), reference=None)
+    sizes = {"steps": 10, "seeds": 1, "episodes": 6, "workers": 1}
+    config = {"num_users": 4, "episode_steps": 12}
+    done = isac_gym.suite(["linucb", f"{AGENTS}:OnlyZ"], task, tmp_path, config=config, **sizes)
+    scores = done.scores.set_index("agent").score
+    assert not done.failures
+    assert list(done.standings[0].marked) == ["OnlyZ"]
+    assert (scores["best-fixed"], scores["oracle"]) == (0, 1)
+    assert scores["sleep"] < 0
+    assert scores["linucb"] <= 1
 
 
 def test_a_fault_is_a_failure_and_the_others_go_on(tmp_path):
