@@ -168,7 +168,7 @@ def test_compare_reports_pairs_and_resumes(tmp_path, capsys):
     assert rows.utility.to_numpy() == pytest.approx(weighted.to_numpy())
     assert rows.simulator_calls.max() == 64
     pairs = done.tables.differences.set_index(["agent", "reference"]).utility_gain
-    for reference in ("linucb", "drift-plus-penalty"):
+    for reference in ("linucb", "drift-plus-penalty", "best-fixed", "random"):
         gain = rows.utility["oracle"] - rows.utility[reference]
         assert pairs["oracle", reference] == pytest.approx(gain)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")

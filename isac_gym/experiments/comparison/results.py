@@ -73,7 +73,7 @@ def tabulate(runs: list[Run], splits: Splits, budgets: list[int]) -> Results:
         summary.reset_index(drop=True),
         by_budget[held_out_only],
         pd.concat(curves_per_seed, ignore_index=True).filter(regex="^(?!shift_)"),
-        _differences(scores, families, budgets, ONE_STEP if is_control else ()),
+        _differences(scores, families, budgets, (*ONE_STEP, "fixed") if is_control else ()),
         pd.concat(per_episode, ignore_index=True),
     )
 
