@@ -99,7 +99,7 @@ _SHIPPED = (
         plan=_control_sizes,
         config=control_config,
         agents=[RULE],
-        reference=Reference("dqn", "dqn(gamma=0)"),
+        reference=Reference("factored-q", "factored-q(gamma=0)"),
     ),
 )
 TASKS = {task.name: task for task in _SHIPPED}
