@@ -9,7 +9,7 @@ import numpy as np
 
 from isac_gym.evaluation.episode_set import EpisodeSet
 from isac_gym.evaluation.statistics import Floats, Interval, bootstrap_interval
-from isac_gym.experiments.comparison.plan import ORACLE, RANDOM
+from isac_gym.experiments.comparison.plan import BEST_FIXED, ORACLE
 from isac_gym.experiments.comparison.runs import Run
 from isac_gym.experiments.suite.task import BLIND_ORACLE, Task
 from isac_gym.metrics import OBJECTIVES
@@ -46,8 +46,9 @@ class Standing:
 
     @cached_property
     def baseline(self) -> str:
-        steady = [name for name in self.fixed if name != RANDOM]
-        return max(steady, key=lambda name: self.entries[name].measure.mean())
+        if BEST_FIXED in self.fixed:
+            return BEST_FIXED
+        return max(self.fixed, key=lambda name: self.entries[name].measure.mean())
 
     @cached_property
     def scores(self) -> dict[str, Interval]:
