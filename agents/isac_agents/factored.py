@@ -18,6 +18,7 @@ from isac_gym.envs.description import Description
 #: The weight in Q of a term that 0, 1, 2 or all 3 parts of an action select. Finer terms are
 #: smaller, so an action is thought to be like its neighbours until the data says otherwise.
 _TERM_SIZES = (0.15, 0.025, 0.015, 0.008)
+_VALUE_SIZE = 0.3
 #: Returns are summed along stretches of this many steps.
 _STRETCH = 16
 #: Inputs are standardised by these first steps, and no input is taken to vary by less than this.
@@ -46,12 +47,28 @@ def _switches(description: Description, inputs: int) -> Tensor:
 
 
 class _Q(nn.Module):
-    """(n, inputs) -> (n, K). The network gives the terms, and each action sums its own."""
+    """(n, inputs) -> (n, K). Q is the state's value, plus the terms that are the action's own.
 
-    def __init__(self, inputs: int, width: int, description: Description) -> None:
+    z hardly moves within an episode, so a network can tell a recording's episodes apart by it. That
+    helps the value, which takes the noise out of the returns, but a choice fitted so does badly in
+    new cells. The terms therefore have their own network, which sees z scaled down.
+    """
+
+    def __init__(
+        self, inputs: int, width: int, scenario_scale: float, description: Description
+    ) -> None:
         super().__init__()
         self.terms, self.switches = _terms(description.actions), _switches(description, inputs)
         self.centre, self.spread = nn.Buffer(torch.zeros(inputs)), nn.Buffer(torch.ones(inputs))
+        self.scales = torch.ones(inputs)
+        self.scales[description.parts["scenario"]] = scenario_scale
+        self.value = nn.Sequential(
+            nn.Linear(inputs, width),
+            nn.SiLU(),
+            nn.Linear(width, width),
+            nn.SiLU(),
+            nn.Linear(width, 1),
+        )
         self.body = nn.Sequential(
             *(nn.Linear(inputs, width), nn.LayerNorm(width), nn.SiLU()),
             *(nn.Linear(width, width), nn.LayerNorm(width), nn.SiLU()),
@@ -60,9 +77,10 @@ class _Q(nn.Module):
         nn.init.zeros_(self.head.weight)
 
     def forward(self, observations: Tensor) -> Tensor:
-        terms = self.head(self.body((observations - self.centre) / self.spread))
+        inputs = (observations - self.centre) / self.spread
+        terms = self.head(self.body(self.scales * inputs))
         switching = _TERM_SIZES[1] * terms[..., -1:] * (observations @ self.switches)
-        return terms[..., :-1] @ self.terms + switching
+        return _VALUE_SIZE * self.value(inputs) + terms[..., :-1] @ self.terms + switching
 
 
 class FactoredQ(StepLearner):
@@ -79,7 +97,9 @@ class FactoredQ(StepLearner):
     def _build(self) -> None:
         options = self.options
         with seeded_from(self._rng):
-            self._q = _Q(self.observation_size, options["width"], self.description)
+            self._q = _Q(
+                self.observation_size, options["width"], options["scenario_scale"], self.description
+            )
         self._average = deepcopy(self._q).requires_grad_(False)
         self._optimizer = torch.optim.AdamW(
             self._q.parameters(), weight_decay=options["weight_decay"], fused=True

@@ -33,6 +33,7 @@ _RULES: dict[str, tuple[Any, ...]] = {
     "n_epochs": (check_count, 1, 1000),
     "n_steps": (check_count, 2, 10**6),
     "ridge": (check_number, 1e-6, 1e6),
+    "scenario_scale": (check_number, 0, 10),
     "sharing": (check_number, 0, 1e4),
     "structured": (check_flag,),
     "tau": (check_number, 1e-6, 1),

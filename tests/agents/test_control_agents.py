@@ -11,7 +11,7 @@ import isac_agents
 from isac_agents import DQN, PPO, SAC, FactoredQ, LinUCB, PreferenceDQN, recurrent
 from isac_agents.base import Transition
 from isac_agents.memory import Memory
-from isac_gym import Scenario
+from isac_gym import Scenario, check_agent, control_config
 
 pytestmark = pytest.mark.usefixtures("toy")
 NAMES = set(isac_agents.__all__) - {"Lagrangian", "PreferenceDQN"}
@@ -79,6 +79,13 @@ def test_the_envs_action_form_changes_nothing(name, tmp_path):
         assert agent.predict(observations[0], deterministic=True)[0] in env.action_space
         chosen.append([env.index(action) for action in agent.predict(observations)[0]])
     assert chosen[0] == chosen[1] == chosen[2]
+
+
+@pytest.mark.parametrize("name", sorted(NAMES & {"FactoredQ", "SAC", "RecurrentPPO"}))
+def test_keeps_the_contract_in_the_simulated_cell(name):
+    options = "train_freq=8" if name == "SAC" else "n_steps=16"
+    agent = f"{getattr(isac_agents, name).name}(batch_size=16, {options})"
+    check_agent(agent, steps=20, config=control_config(num_users=3, waveforms=("ofdm", "fmcw")))
 
 
 def test_a_twin_has_its_own_defaults_and_given_options_win():
