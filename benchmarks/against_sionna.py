@@ -1,6 +1,7 @@
 """A whole env.step beside Sionna's simulation of the same cell's 20 OFDM links, on one core.
 
-    pip install -c tested-versions.txt ".[benchmark]" && python benchmarks/against_sionna.py [--avx2]
+    pip install -c tested-versions.txt ".[benchmark]"
+    python benchmarks/against_sionna.py [--avx2]
 
 Sionna gets every advantage: one sinusoid a path, a known channel, a bare slicer, no radar, no more
 taps than the cell needs, and the allocator settings under which it runs fastest.

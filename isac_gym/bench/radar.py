@@ -10,6 +10,7 @@ from isac_gym.bench.link import prepare
 from isac_gym.checks import check_number
 from isac_gym.config import Config
 from isac_gym.numerics.jit import kernel
+from isac_gym.numerics.noise import NOTHING_KEPT
 from isac_gym.numerics.tiles import Stack
 from isac_gym.phy.radar.array import Array
 from isac_gym.phy.radar.cfar import MOST_REFERENCES, PEAK, Cfar, beam_powers, crosses
@@ -57,7 +58,13 @@ class RadarBench:
         planted["doppler_hz"] /= self.pulse_interval_s
         timing = self.bandwidth_hz, self._stride, self.range_bins
         return _scan(
-            self.transceiver.transmitter, self.radar, planted, *timing, self._bits, np.uint64(key)
+            self.transceiver.transmitter,
+            self.radar,
+            planted,
+            *timing,
+            self._bits,
+            np.uint64(key),
+            NOTHING_KEPT,
         )
 
     def echoes(self, reflectors: Sequence[tuple[Any, ...]], key: int) -> NDArray[np.complex64]:

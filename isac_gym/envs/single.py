@@ -78,7 +78,7 @@ class LiveRadio(Radio):
     def play(self, action: Action) -> tuple[list[float], Floats]:
         if self._trace is not None and self.steps == len(self._trace):
             raise gym.error.ResetNeeded("the trace has ended; call reset() to play it again")
-        metrics = self._simulator.play(self._cells.scene, int(action.waveform))
+        metrics = self._simulator.run(self._cells.scene, 0, int(action.waveform)).metrics
         scores = self._simulator.scorer.scores(metrics)
         self.move_on()
         return metrics.tolist(), scores

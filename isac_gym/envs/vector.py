@@ -74,7 +74,7 @@ class LiveRadios(Radios):
             self._cells.advance(cell, cell + 1)
 
         def play(cell: int) -> None:
-            self._simulator.play_into(metrics, self._cells.scene, waveforms[cell], cell, cell + 1)
+            metrics[cell] = self._simulator.run(self._cells.scene, cell, waveforms[cell]).metrics
             if move_at_once:
                 move(cell)
 

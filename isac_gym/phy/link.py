@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isac_gym.numerics.jit import allocating, inline, kernel, stage
-from isac_gym.numerics.random import Key, fill_gaussian, split
+from isac_gym.numerics.noise import NOTHING_KEPT, Kept, fill_noise
+from isac_gym.numerics.random import Key, split
 from isac_gym.phy.channel import RAY, propagate, whole_samples
 from isac_gym.phy.coding.adaptation import Coder, choose_code
 from isac_gym.phy.coding.frames import decode_frame, encode_frame
@@ -39,11 +40,12 @@ send_frame = kernel(transmit)
 
 
 class Users(NamedTuple):
-    """Each user's linear SNR, RAYs and STATISTICS."""
+    """Each user's linear SNR, RAYs and STATISTICS, and the noise drawn for them so far."""
 
     snr: NDArray[np.float64]
     rays: Records
     known: Records
+    noise: Kept
 
 
 def serve(
@@ -56,6 +58,7 @@ def serve(
     key: Key,
     frames: Records,
     coder: Coder | None = None,
+    kept: Kept = NOTHING_KEPT,
 ) -> Buffers:
     """Send a frame to each user of positive `snr` over its `paths`, and fill its FRAME record.
 
@@ -64,8 +67,10 @@ def serve(
     Returns the buffers of the last user served.
     """
     if coder is None:
-        return _serve(transmitter, receiver, paths, snr, bandwidth_hz, fixed_bits, key, frames)
-    return _serve_coded(transmitter, receiver, paths, snr, bandwidth_hz, coder, key, frames)
+        return _serve(
+            transmitter, receiver, paths, snr, bandwidth_hz, fixed_bits, key, frames, kept
+        )
+    return _serve_coded(transmitter, receiver, paths, snr, bandwidth_hz, coder, key, frames, kept)
 
 
 def sent_signal(transmitter: Transmitter, key: Key, frame: Record, coder: Coder | None) -> Signal:
@@ -92,8 +97,9 @@ def _serve(
     fixed_bits: int,
     key: Key,
     frames: Records,
+    kept: Kept,
 ) -> Buffers:
-    users, buffers = _connect(transmitter, receiver, paths, snr, bandwidth_hz, frames)
+    users, buffers = _connect(transmitter, receiver, paths, snr, bandwidth_hz, frames, kept)
     chosen = np.zeros(len(snr), np.int64)
     for user in range(len(snr)):
         if snr[user] > 0:
@@ -122,8 +128,9 @@ def _serve_coded(
     coder: Coder,
     key: Key,
     frames: Records,
+    kept: Kept,
 ) -> Buffers:
-    users, buffers = _connect(transmitter, receiver, paths, snr, bandwidth_hz, frames)
+    users, buffers = _connect(transmitter, receiver, paths, snr, bandwidth_hz, frames, kept)
     chosen = np.zeros(len(snr), np.int64)
     for user in range(len(snr)):
         if snr[user] > 0:  # This stands if the frame is too small for any transport block.
@@ -168,13 +175,14 @@ def _connect(
     snr: NDArray[np.float64],
     bandwidth_hz: float,
     frames: Records,
+    kept: Kept,
 ) -> tuple[Users, Buffers]:
     """Check the arguments of `serve`, clear its `frames`, and lock on to each user's paths."""
     if receiver.identity != transmitter.identity or not 0 < bandwidth_hz < np.inf:
         raise ValueError("the receiver must be the transmitter's own, and the bandwidth positive")
     if min(len(paths), len(frames)) < len(snr):
         raise IndexError("each user needs its paths and a frame")
-    users = Users(snr, np.empty(paths.shape, RAY), np.empty(len(snr), STATISTICS))
+    users = Users(snr, np.empty(paths.shape, RAY), np.empty(len(snr), STATISTICS), kept)
     for user in range(len(snr)):
         frame = frames[user]
         frame["bits"] = frame["ber"] = frame["information"] = frame["multiplies"] = 0
@@ -216,8 +224,12 @@ def _hear(
     """From the sent signal to one user's estimates of its symbols. Returns what `receive` does."""
     size, known = transmitter.samples, users.known[user]
     rays = users.rays[user][: known["rays"]]
-    fill_gaussian(
-        buffers.received, size, split(split(key, NOISE_STREAM), user), 1 / users.snr[user]
+    fill_noise(
+        users.noise,
+        buffers.received,
+        size,
+        split(split(key, NOISE_STREAM), user),
+        1 / users.snr[user],
     )
     propagate(signal, rays, float(size + transmitter.cp), buffers.received, size)
     return receive(transmitter, receiver, rays, known, signal.bits, buffers)
@@ -238,7 +250,7 @@ def _adapt(
     That frame has its own noise, symbols that the users know, and the paths as they were then. Its
     modulation is the highest on offer, from which an iterative detector gains least.
     """
-    earlier = Users(users.snr, np.empty_like(users.rays), users.known)
+    earlier = Users(users.snr, np.empty_like(users.rays), users.known, users.noise)
     frame_samples = transmitter.blocks * (transmitter.samples + transmitter.cp)
     bits, (lead, tail) = coder.codes[-1]["bits"], _reach(users, chosen, 0)
     signal = transmit(transmitter, bits, data_key(key, bits), lead, tail)

@@ -19,7 +19,7 @@ from isac_gym.services.kalman import ECHO
 from isac_gym.services.scoring import TRUTH
 from isac_gym.services.state import NO_WAVEFORM
 from isac_gym.services.station import Episode, Sent
-from isac_gym.simulation.simulator import Simulator, beam_gains, simulator_for
+from isac_gym.simulation.simulator import Shared, Simulator, sharing, simulator_for
 
 
 def flat_actions(config: Config) -> tuple[Action, ...]:
@@ -42,28 +42,22 @@ def _narrowed(records: Records, kind: np.dtype[Any]) -> Records:
 
 
 def send(
-    simulator: Simulator, scene: Scene, cell: int, action: Action, frames: Records | None = None
+    simulator: Simulator, scene: Scene, cell: int, action: Action, shared: Shared | None = None
 ) -> Sent:
     """Simulate one action. Its results are rounded as a recording stores them."""
     if action.waveform == SLEEP.waveform:
         return silence(scene.snr.shape[1])
     waveform, bandwidth_hz = int(action.waveform), scene.scenarios[cell, BANDWIDTH]
-    done = simulator.run(scene, cell, waveform, action.power_db, action.sensing_share, frames)
+    done = simulator.run(scene, cell, waveform, action.power_db, action.sensing_share, shared)
     rates_bps = np.where(done.links["served"], done.links["spectral_efficiency"] * bandwidth_hz, 0)
     echoes = _narrowed(done.detections, ECHO)
     return Sent(waveform, float(np.float32(done.consumed_w)), rates_bps.astype(np.float32), echoes)
 
 
 def send_all(simulator: Simulator, scene: Scene, cell: int) -> list[Sent]:
-    """Every flat action but sleep. Those of one waveform and link gain share their links."""
-    links: dict[tuple[int, float], Records] = {}
-    results = []
-    for action in flat_actions(simulator.config)[1:]:
-        gain = beam_gains(simulator.config, action.power_db, action.sensing_share).link
-        if (key := (int(action.waveform), gain)) not in links:
-            links[key] = simulator.serve(scene, cell, *key)
-        results.append(send(simulator, scene, cell, action, links[key]))
-    return results
+    """Every flat action but sleep."""
+    shared, actions = sharing(), flat_actions(simulator.config)[1:]
+    return [send(simulator, scene, cell, action, shared) for action in actions]
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from isac_gym.checks import check_count
 from isac_gym.config import Config
 from isac_gym.config.serial import ConfigLike, resolve_config
 from isac_gym.numerics.lanes import WIDTH
+from isac_gym.numerics.noise import NOTHING_KEPT
 from isac_gym.numerics.random import Key
 from isac_gym.numerics.tiles import Stack, unpack
 from isac_gym.phy.coding.adaptation import Coder, build_coder
@@ -148,7 +149,7 @@ def probe_link(
 def probe_radar(transceiver: Transceiver, scene: Scene, config: Config) -> Scan:
     """The first dwell of the config's first waveform in the first cell."""
     gains, z, reflectors = beam_gains(config), scene.scenarios[0], scene.reflectors[0, 0]
-    bits = simulator_for(config).serve(scene, 0, 0, gains.link)["bits"][0].copy()
+    bits = simulator_for(config).serve(transceiver, scene, 0, gains.link)["bits"][0].copy()
     records = np.zeros(1, DWELL), np.zeros(len(bits), SIGHTING)
     cell = transceiver.radar_scenario(z), bits, reflectors, gains.echo, scene.keys[0, 0]
-    return sense(transceiver.illuminator, transceiver.radar, *cell, *records)
+    return sense(transceiver.illuminator, transceiver.radar, *cell, NOTHING_KEPT, *records)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from isac_gym.config import Config
 from isac_gym.config.control import LEVELS
 from isac_gym.metrics import ALL_METRICS
+from isac_gym.numerics.noise import NOTHING_KEPT, Kept, keeping
 from isac_gym.objectives import Scorer
 from isac_gym.phy.coding.adaptation import build_coder
 from isac_gym.phy.link import FRAME, serve
@@ -62,6 +63,18 @@ def beam_gains(config: Config, power_db: float = 0.0, sensing_share: float | Non
     return Gains(max(power * (1 - share), _LEAST_GAIN), power * share)
 
 
+class Shared(NamedTuple):
+    """What several actions in one interval of one cell have in common. It changes no result."""
+
+    noise: Kept
+    #: The FRAMEs of each waveform and link gain.
+    frames: dict[tuple[int, float], Records]
+
+
+def sharing() -> Shared:
+    return Shared(keeping(), {})
+
+
 class Simulator:
     """Holds no state between calls, so threads may share one."""
 
@@ -79,34 +92,6 @@ class Simulator:
         snr, bandwidth_hz = scene.snr[cell] * link_gain, scene.scenarios[cell, BANDWIDTH]
         return self.transceivers[waveform].choose(scene.paths[cell, 0], snr, bandwidth_hz)
 
-    def serve(self, scene: Scene, cell: int, waveform: int, link_gain: float) -> Records:
-        """The cell's links alone: a FRAME for each frame and user."""
-        return self._serve(
-            self.transceiver(scene, cell, waveform, link_gain), scene, cell, link_gain
-        )
-
-    def _serve(
-        self, transceiver: Transceiver, scene: Scene, cell: int, link_gain: float
-    ) -> Records:
-        transmitter, receiver = transceiver.transmitter, transceiver.receiver
-        snr = scene.snr[cell] * link_gain
-        rate_hz = transceiver.link_rate_hz(scene.scenarios[cell, BANDWIDTH])
-        frames = np.zeros(scene.paths.shape[1:3], FRAME)
-        coder = build_coder(transmitter, self.config)
-        for frame, key in enumerate(scene.keys[cell]):
-            serve(
-                transmitter,
-                receiver,
-                scene.paths[cell, frame],
-                snr,
-                rate_hz,
-                0,
-                key,
-                frames[frame],
-                coder,
-            )
-        return frames
-
     def run(
         self,
         scene: Scene,
@@ -114,53 +99,69 @@ class Simulator:
         waveform: int,
         power_db: float = 0.0,
         sensing_share: float | None = None,
-        frames: Records | None = None,
+        shared: Shared | None = None,
     ) -> Interval:
-        """Serve the cell's links and make its dwells, and sum them up.
-
-        Actions of equal link gain have the same links, so `frames` may bring them from `serve`.
-        """
-        gains = beam_gains(self.config, power_db, sensing_share)
+        """Serve the cell's links and make its dwells, and sum them up."""
+        gains, (kept, served) = (
+            beam_gains(self.config, power_db, sensing_share),
+            shared or (NOTHING_KEPT, {}),
+        )
         transceiver = self.transceiver(scene, cell, waveform, gains.link)
         radar, detector, costs = transceiver.radar, transceiver.detector, transceiver.costs
-        frames = self._serve(transceiver, scene, cell, gains.link) if frames is None else frames
+        if (frames := served.get((waveform, gains.link))) is None:
+            frames = served[waveform, gains.link] = self.serve(
+                transceiver, scene, cell, gains.link, kept
+            )
         z, bits = scene.scenarios[cell], frames["bits"].copy()
         dwells, sightings = np.zeros(len(frames), DWELL), np.zeros(frames.shape, SIGHTING)
         detections = _NO_DETECTIONS
         lit = transceiver.illuminator, radar, transceiver.radar_scenario(z)
-        for frame, key in enumerate(scene.keys[cell]):
+        for frame in range(len(frames)):
             reflectors, records = scene.reflectors[cell, frame], (dwells[frame:], sightings[frame])
-            seen = sense(*lit, bits[frame], reflectors, gains.echo, key, *records)
+            seen = sense(
+                *lit, bits[frame], reflectors, gains.echo, scene.keys[cell, frame], kept, *records
+            )
             if detector is not None:
                 detections = detect(radar, detector, seen)
                 match_detections(radar, seen, detections, *records)
         links, summary = np.empty(frames.shape[1], LINK), np.zeros(1, SUMMARY)
         power_w = summarise(costs, z[BANDWIDTH], power_db, frames, dwells, links, summary)
-        return Interval(
-            summary.view(np.float64)[self._columns], links, sightings, detections, power_w
-        )
+        metrics = summary.view(np.float64)[self._columns]
+        return Interval(metrics, links, sightings, detections, power_w)
 
-    def play_into(
-        self, out: NDArray[np.float64], scene: Scene, action: int, first: int, end: int
-    ) -> None:
-        """Fill the rows of `out` from `first` up to `end` with those cells' metrics."""
-        for cell in range(first, end):
-            out[cell] = self.run(scene, cell, action).metrics
+    def serve(
+        self,
+        transceiver: Transceiver,
+        scene: Scene,
+        cell: int,
+        link_gain: float,
+        kept: Kept = NOTHING_KEPT,
+    ) -> Records:
+        """The cell's links alone: a FRAME for each frame and user."""
+        ends, snr = (transceiver.transmitter, transceiver.receiver), scene.snr[cell] * link_gain
+        rate_hz = transceiver.link_rate_hz(scene.scenarios[cell, BANDWIDTH])
+        frames = np.zeros(scene.paths.shape[1:3], FRAME)
+        coder = build_coder(transceiver.transmitter, self.config)
+        for frame in range(len(frames)):
+            paths, key = scene.paths[cell, frame], scene.keys[cell, frame]
+            serve(*ends, paths, snr, rate_hz, 0, key, frames[frame], coder, kept)
+        return frames
 
-    def play(self, scene: Scene, action: int) -> NDArray[np.float64]:
-        """One waveform's metrics in the first cell, (M,)."""
-        return self.run(scene, 0, action).metrics
+    def _run_all(self, scene: Scene, cell: int) -> list[Interval]:
+        shared = sharing()
+        return [
+            self.run(scene, cell, each, shared=shared) for each in range(len(self.transceivers))
+        ]
 
     def play_all(self, scene: Scene, count: int = 1) -> NDArray[np.float64]:
         """Every waveform's metrics in the first `count` cells, (count, K, M)."""
-        metrics = np.empty((len(self.transceivers), count, len(self._columns)))
-        for action, out in enumerate(metrics):
-            self.play_into(out, scene, action, 0, count)
-        return metrics.swapaxes(0, 1)
+        return np.array(
+            [[each.metrics for each in self._run_all(scene, cell)] for cell in range(count)]
+        )
 
     def outcome(self, scene: Scene, cell: int = 0) -> Outcome:
         """Every waveform in one cell, with the records of its users and targets."""
-        intervals = [self.run(scene, cell, action) for action in range(len(self.transceivers))]
+        intervals = self._run_all(scene, cell)
         metrics, links, sightings = map(
             np.array, zip(*(each[:3] for each in intervals), strict=True)
         )

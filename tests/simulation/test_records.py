@@ -5,6 +5,8 @@ import pytest
 
 from isac_gym import Config, simulate
 from isac_gym.simulation import signals, view_scenario
+from isac_gym.simulation.runs import build_cell
+from isac_gym.simulation.simulator import simulator_for
 
 Z = (0.3, 0.4, 0.3, 12, 80e-9, 900, 60e6, 25)
 
@@ -42,3 +44,11 @@ def test_signals_are_the_samples_that_the_step_counted():
 def test_a_user_without_a_link_has_no_frame():
     with pytest.raises(ValueError, match="user 0 only senses"):
         signals(Z, "ofdm", user=0)
+
+
+@pytest.mark.parametrize("users", [5, 400], ids=["all noise is kept", "too much to keep"])
+def test_sharing_noise_between_waveforms_changes_no_bit(users):
+    config = Config(num_users=users, array_elements=3, waveforms=("ofdm(cp=32)", "otfs", "sc"))
+    scene, simulator = build_cell(Z, 0, config).scene, simulator_for(config)
+    alone = [simulator.run(scene, 0, waveform).metrics for waveform in range(3)]
+    np.testing.assert_array_equal(simulator.play_all(scene)[0], alone)

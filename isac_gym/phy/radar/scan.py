@@ -25,7 +25,8 @@ from isac_gym.numerics.lanes import (
     real,
     store,
 )
-from isac_gym.numerics.random import Key, fill_gaussian, split
+from isac_gym.numerics.noise import Kept, fill_noise
+from isac_gym.numerics.random import Key, split
 from isac_gym.numerics.tiles import Stack, Tile, clear, get, mix_columns, new_stack
 from isac_gym.phy.channel import RAY, advanced, delay_steps, follow, propagate, whole_samples
 from isac_gym.phy.papr import BLOCK_POWER, block_powers
@@ -73,6 +74,7 @@ def scan(
     range_bins: int,
     bits: NDArray[np.int64],
     key: Key,
+    kept: Kept,
 ) -> Scan:
     """One dwell. `bits` gives each frame's modulation; the noise has unit power in a bin."""
     size, blocks, groups = transmitter.samples, transmitter.blocks, len(transmitter.block_roles)
@@ -117,7 +119,7 @@ def scan(
             count = _echo_rays(result, element, start, rays)
             clear(echoes)
             if element < elements:
-                fill_gaussian(echoes, rows, split(noise_key, element), 1.0)
+                fill_noise(kept, echoes, rows, split(noise_key, element), 1.0)
             propagate(signal, rays[:count], period, echoes, rows)
             for group in range(groups):
                 profile = profiles[element * columns + frame * groups + group]

@@ -18,6 +18,7 @@ from isac_gym.numerics.lanes import (
     power,
     store,
 )
+from isac_gym.numerics.noise import Kept
 from isac_gym.numerics.random import Key, split
 from isac_gym.numerics.simd import GRAIN
 from isac_gym.numerics.tiles import GRAIN_GROUPS, Stack, get, new_stack
@@ -59,11 +60,12 @@ def sense(
     reflectors: Records,
     echo_gain: float,
     key: Key,
+    kept: Kept,
     measured: Records,
     sightings: Records,
 ) -> Scan:
     """Make one dwell and measure it."""
-    seen = dwell(transmitter, radar, scenario, user_bits, reflectors, echo_gain, key)
+    seen = dwell(transmitter, radar, scenario, user_bits, reflectors, echo_gain, key, kept)
     measure_dwell(radar, seen, measured, sightings)
     return seen
 
@@ -77,6 +79,7 @@ def dwell(
     reflectors: Records,
     echo_gain: float,
     key: Key,
+    kept: Kept,
 ) -> Scan:
     """Scan a cell with what it is sending to its users: `user_bits` a symbol each, or 0.
 
@@ -107,7 +110,15 @@ def dwell(
     _share_airtime(user_bits, bits)
     range_bins = math.ceil(edge_bins) + _SPARE_BINS
     return scan(
-        transmitter, radar, lit, bandwidth_hz, stride, range_bins, bits, split(key, RADAR_STREAM)
+        transmitter,
+        radar,
+        lit,
+        bandwidth_hz,
+        stride,
+        range_bins,
+        bits,
+        split(key, RADAR_STREAM),
+        kept,
     )
 
 
