@@ -22,6 +22,7 @@ from isac_gym.cell.descriptors import observe
 from isac_gym.cell.evolution import publish
 from isac_gym.config import Config, Grid
 from isac_gym.config.config import BUILT_IN_WAVEFORMS, CHANNELS
+from isac_gym.numerics.jit import kernel
 from isac_gym.scenario import SPEED_OF_LIGHT_MPS, Scenario
 from isac_gym.scene import Records
 from isac_gym.simulation.runs import build_cell
@@ -85,8 +86,8 @@ def _cell_autocorrelation(trial: Trial) -> Curve:
     cells = build_cell(_CELL, trial.key(), config)
     cell, users, scene = cells.states[0], cells.users[0], cells.scene
     cell["angular_spread"], cell["scatterer_speed_mps"], cell["los_share"] = 1, 0, 0
-    observe(cells.site, cell, users, scene.paths[0, 0], scene.scenarios[0])
-    publish(cells.site, cell, users, scene, 0)
+    kernel(observe)(cells.site, cell, users, scene.paths[0, 0], scene.scenarios[0])
+    kernel(publish)(cells.site, cell, users, scene, 0)
     blocked = users["line_of_sight"] == 0
     paths, turns = scene.paths[0, 0, blocked], np.linspace(0, 1.75, 15)
     largest_hz = users["speed_mps"][blocked, None] * config.carrier_hz / SPEED_OF_LIGHT_MPS
