@@ -90,17 +90,13 @@ def aclr_limit_db(carrier_hz: float) -> float:
     return _FR2_ACLR_DB if carrier_hz >= _FR2_HZ else _FR1_ACLR_DB
 
 
-def backed_off(
-    layout: Layout,
-    least_aclr_db: float,
-    smoothness: int = SMOOTHNESS,
-    samples: int = _TRIAL_SAMPLES,
-) -> Transmitter:
+def backed_off(layout: Layout, least_aclr_db: float, smoothness: int = SMOOTHNESS) -> Transmitter:
     """The one rule: each modulation gets the least back-off that meets the ACLR and EVM limits."""
-    from scipy.optimize import brentq  # It takes a third of a second to load.
+    from scipy.optimize import brentq  # Slow to load, and only this option needs it.
 
     transmitter = with_rapp(layout, 0.0, smoothness)
-    rapp, frames = transmitter.amplifier, -(-samples // (layout.grid.blocks * layout.grid.samples))
+    rapp = transmitter.amplifier
+    frames = -(-_TRIAL_SAMPLES // (layout.grid.blocks * layout.grid.samples))
     saturating = rapp.drive[0]
 
     def margin_db(back_off_db: float, index: int) -> float:

@@ -34,7 +34,7 @@ class Buffers(NamedTuple):
 class Quality(NamedTuple):
     """An estimate is `bias` times its symbol, plus an error of power `bias * loss`.
 
-    So its SINR is bias / loss. Of an MMSE estimate, the two sum to 1.
+    So its SINR is bias / loss. Of a linear MMSE estimate, the two sum to 1.
     """
 
     bias: Lanes

@@ -31,7 +31,7 @@ from isac_gym.phy.receiver.equalizer import equalise
 from isac_gym.phy.receiver.lmmse import ORDERS, Lmmse, Prior, build_lmmse, linear_step, start
 from isac_gym.phy.transmitter import constellation, pack_block_spreading
 
-#: Two more passes would lower the bit error rate by a tenth at most.
+#: Two more passes lower the bit error rate by only about a tenth.
 PASSES = 3
 #: The slicer is never trusted further than this, since it may be sure of a wrong symbol.
 _LEAST_VARIANCE = 1e-4

@@ -116,7 +116,8 @@ def start(despreader: Despreader, buffers: Buffers) -> Prior:
 def linear_step(lmmse: Lmmse, despreader: Despreader, buffers: Buffers, prior: Prior) -> float:
     """estimates = U^H (A^H A / N + I / variance)^-1 A^H (y - A mean) / N, and their `quality`.
 
-    They estimate how far the symbols are from their means. Returns the multiplications made.
+    They estimate how far the symbols are from their means, so a quality's `loss` is in proportion
+    to the variance. Returns the multiplications made.
     """
     groups, symbols = len(buffers.bins), despreader.symbols
     search = _Search(
