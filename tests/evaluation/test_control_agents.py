@@ -85,6 +85,12 @@ def test_a_time_limit_cuts_the_episodes(recorded):
     assert cut.utility == pytest.approx(rewards[:, :5].mean())
 
 
+def test_a_number_of_episodes_is_recorded_for_the_env(recorded):
+    simulated = isac_gym.evaluate(by_store, 2, env=make(), per_episode=True)
+    whole = isac_gym.evaluate(by_store, recorded, per_episode=True)
+    pd.testing.assert_frame_equal(simulated, whole[:2])
+
+
 def test_a_recording_of_the_other_kind_is_refused(recorded):
     with pytest.raises(ValueError, match="another kind of env"):
         isac_gym.evaluate(lambda _: 0, recorded, env=gym.make("ISACWaveform-v0"))
