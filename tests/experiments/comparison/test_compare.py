@@ -233,7 +233,8 @@ def test_the_switching_env_has_its_baselines(config_file, tmp_path):
     result = run(
         *("--env", "ISACWaveformSwitching-v0", "--switch-cost", 0.5, "--agents", "a2c"),
         *("--base-agents", "linucb", "squarecb", *SIZES, "--config", config_file),
-        *("--out", tmp_path),
+        # With fewer validation episodes, there may be no switch to tune a margin on.
+        *("--episodes", 12, "--out", tmp_path),
     )
     assert result.exit_code == 0, result.output
     means = numbers(tmp_path).groupby("agent").mean(numeric_only=True)
