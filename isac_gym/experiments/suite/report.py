@@ -77,7 +77,7 @@ def sections(
         f"step costs one and a supervised label {len(plan.config.waveforms)}. It was trained with "
         f"{plan.seeds} seed{'s' * (plan.seeds > 1)} and scored on {plan.episodes} held-out "
         "episodes. Bars and brackets are 95% bootstrap intervals over seeds and episodes. A star "
-        "marks the best of the agents that clearly beat the fixed actions, and each of them that "
+        "marks the best agent that clearly beats the fixed actions, and each agent above 0 that "
         "ties with it: the interval of their paired difference includes zero. "
         f"{_MARKED} marks an agent whose interface cannot serve "
         "the task, and a blank one that was entered for another task only. The oracle knows the "

@@ -70,10 +70,13 @@ class Standing:
 
     @cached_property
     def leaders(self) -> list[str]:
-        """Of the contenders that clearly beat the best fixed action: the best, and its ties."""
-        able = {name: self.entries[name] for name in self.contenders if self.scores[name].low > 0}
-        best = next(iter(able), "")
-        return [name for name, entry in able.items() if self.lead(able[best], entry).low <= 0]
+        """The best contender that is clearly above 0, then those above 0 that tie with it."""
+        clear = [name for name in self.contenders if self.scores[name].low > 0]
+        if not clear:
+            return []
+        best = self.entries[clear[0]]
+        rivals = [n for n in self.contenders if n != clear[0] and self.scores[n].mean > 0]
+        return [clear[0], *(n for n in rivals if self.lead(best, self.entries[n]).low <= 0)]
 
     def lead(self, ahead: Entry, behind: Entry) -> Interval:
         """The difference in score, paired by seed and episode."""

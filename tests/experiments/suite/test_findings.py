@@ -48,6 +48,16 @@ def test_a_reference_shows_a_difficulty_only_by_a_clear_lead(score, word):
     assert ("so the difficulty is real" in text) == (word == "beats")
 
 
+def test_an_uncertain_rival_ties_with_the_leader():
+    found = standing("A", b=0.5)
+    found.entries["s"] = standing("A", noise=3.0, s=0.0).entries["s"]
+    gap = found.entries["oracle"].measure - found.entries["fixed"].measure
+    offset = found.lead(found.entries["s"], found.entries["fixed"]).mean
+    found.entries["s"].measure[:] += gap * (0.4 - offset)
+    assert found.scores["s"].low < 0
+    assert found.leaders == ["b", "s"]
+
+
 def test_a_solved_task_is_called_solved():
     assert "solved" in findings.verdict(standing("A", b=0.98))
     assert "solved" not in findings.verdict(standing("A", b=0.9))
