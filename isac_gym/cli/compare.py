@@ -54,9 +54,10 @@ def compare(
         typer.Option(metavar="NAME...", help=f"Each is {AGENT_FORMS}. Default: the shipped ones."),
     ] = None,
     steps: Annotated[
-        int | None, size_option("Simulator calls for each run. Default: 20000 (control: 50000).")
+        int | None,
+        size_option("Calls for each run. Default: 7000 (switching: 20000, control: 50000)."),
     ] = None,
-    seeds: Annotated[int | None, size_option("Training seeds. Default: 5 (control: 3).")] = None,
+    seeds: Annotated[int | None, size_option("Training seeds. Default: 3.")] = None,
     episodes: Annotated[
         int | None, size_option("Held-out episodes. Default: 50 (control: 30).")
     ] = None,
@@ -64,7 +65,7 @@ def compare(
         int | None, size_option("Recorded for training on the control env. Default: 50.")
     ] = None,
     full: Annotated[
-        bool, typer.Option("--full", help="Default to the agents and sizes of the docs' results.")
+        bool, typer.Option("--full", help="Default to 5 seeds, larger sizes and every agent.")
     ] = False,
     curves: Annotated[bool, typer.Option(help="Train with smaller budgets too.")] = True,
     time_limit: TimeLimit = None,

@@ -45,7 +45,9 @@ _MORE_CONTROL_AGENTS = (
     *("epsilon-greedy", "linear-ts", "squarecb", "neural-linear", "pareto-ucb"),
     *("a2c", "a2c(gamma=0)", "sac", "sac(gamma=0)"),
 )
-_SIZES = {"steps": DEFAULT_STEPS, "seeds": 5, "episodes": 50}
+_SIZES = {"steps": 7000, "seeds": 3, "episodes": 50}
+#: Planning takes more calls to learn.
+_SWITCHING_SIZES = _SIZES | {"steps": DEFAULT_STEPS}
 _CONTROL_SIZES = {"steps": 50_000, "seeds": 3, "episodes": 30, "training_episodes": 50}
 #: An interval of the control env takes ten times the memory, and each job needs all of them.
 _CONTROL_INTERVAL_SIZE = 100
@@ -92,7 +94,8 @@ class Plan:
 
     def __post_init__(self) -> None:
         settle(self, config=any_env_config(self.config))
-        sizes = _CONTROL_SIZES if self.is_control else _SIZES
+        sizes = _SIZES if self.switch_cost is None else _SWITCHING_SIZES
+        sizes = _CONTROL_SIZES if self.is_control else sizes
         settle(self, **{name: size for name, size in sizes.items() if getattr(self, name) is None})
         settle(
             self,
@@ -222,9 +225,9 @@ class Plan:
 
 
 def full_settings(config: Config) -> dict[str, Any]:
-    """What `--full` sets, which makes the leaderboards in the docs."""
+    """What `--full` sets."""
     if config.control is None:
-        return {"steps": 70_000, "episodes": 100}
+        return {"steps": 70_000, "seeds": 5, "episodes": 100}
     recurrent = ("recurrent-ppo", "recurrent-ppo(gamma=0)") if find_spec("sb3_contrib") else ()
     agents = (*CONTROL_AGENTS, *_MORE_CONTROL_AGENTS, *recurrent)
     return {"agents": agents, "seeds": 5, "episodes": 100, "training_episodes": 150}
