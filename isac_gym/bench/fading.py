@@ -83,8 +83,9 @@ def as_channel(channel: str | Cell, **settings: Any) -> Channel | OwnPaths:
     """`settings` are fields of `Channel`. Those that are None keep their defaults."""
     given = {name: value for name, value in settings.items() if value is not None}
     if not isinstance(channel, Cell):
-        own = {"delay_spread_s": EVA_DELAY_SPREAD_S} if Channel(channel).profile == "EVA" else {}
-        return Channel(channel, **own | given)
+        if Channel(channel).profile == "EVA":
+            given.setdefault("delay_spread_s", EVA_DELAY_SPREAD_S)
+        return Channel(channel, **given)
     if given:
         raise ValueError(f"a Cell has its own paths and bandwidth; leave out {', '.join(given)}")
     return OwnPaths(channel)
