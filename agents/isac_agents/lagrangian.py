@@ -9,6 +9,7 @@ from typing import Any, Self
 import gymnasium as gym
 import numpy as np
 
+from isac_agents.base import Learner
 from isac_gym.checks import check_choice, check_number
 from isac_gym.envs.limits import count_broken
 from isac_gym.evaluation.agent_sources import AgentSource, find_agent, shipped_agents
@@ -22,6 +23,8 @@ FILE_NAME = "lagrangian.json"
 FORMAT_VERSION = 1
 #: At the highest multiplier, breaking a limit costs as much as a step can earn.
 _DEFAULTS = {"agent": "linucb", "max_cost": 0.0, "multiplier_rate": 0.02, "max_multiplier": 1.0}
+#: A penalty is paid or not by chance, so it is far noisier than J, for which these were tuned.
+_INNER_DEFAULTS = {"linucb": {"ridge": 30.0, "alpha": 0.3}}
 
 
 class _Penalised(gym.Wrapper[Any, Any, Any, Any]):
@@ -90,7 +93,14 @@ class Lagrangian:
         self.options, source = _split(options)
         self.env, self.multiplier = env, 0.0
         self._penalised = _Penalised(env, self)
-        self.agent = source.load()(self._penalised, seed=seed, **source.options)
+        inner = source.load()
+        is_control = env.get_wrapper_attr("description").config.control is not None
+        if is_control and not issubclass(inner, Learner):
+            raise ValueError(
+                f"{source.name} does not learn from the rewards of ISACControl-v0, so a penalty "
+                "cannot teach it; its tuning heeds the limits without lagrangian"
+            )
+        self.agent = inner(self._penalised, seed=seed, **source.options)
         self.family = self.agent.family
         self.predicts_batches = getattr(self.agent, "predicts_batches", False)
         self._watch = Watch(self.name, tensorboard_log, callback)
@@ -144,6 +154,6 @@ def _split(given: Mapping[str, Any]) -> tuple[dict[str, Any], AgentSource]:
     own: dict[str, Any] = {"agent": check_choice("agent", rest.pop("agent"), others)}
     for name in ("max_cost", "multiplier_rate", "max_multiplier"):
         own[name] = check_number(name, rest.pop(name), 0, 100)
-    source = replace(find_agent(own["agent"]), options=rest)
+    source = replace(find_agent(own["agent"]), options=_INNER_DEFAULTS.get(own["agent"], {}) | rest)
     source.check_options(source.load())
     return own, source

@@ -92,3 +92,25 @@ def test_it_keeps_the_contract_and_refuses_what_it_cannot_do(toy, config):
         Lagrangian(toy()).learn(1)
     with pytest.raises(ValueError, match="agent must be one of"):
         Lagrangian(toy(), agent="my_file.py:Mine")
+
+
+def test_it_gains_over_its_agent_under_a_limit_that_often_cannot_be_met():
+    config = isac_gym.Config(num_users=12, episode_steps=5)
+    training, test = (isac_gym.held_out_episodes(n, n, config, workers=1) for n in (300, 200))
+    assert (test.metrics[..., config.metric_names.index("outage")] > 0.05).all(-1).mean() > 0.05
+    plain, bound = (
+        isac_gym.evaluate(
+            kind(Constrain(EpisodeSet(training).env(), outage=("<=", 0.05))).learn(1500), test
+        )
+        for kind in (LinUCB, Lagrangian)
+    )
+    assert bound.violation_rate < plain.violation_rate
+    assert bound.feasible_utility > plain.feasible_utility + 0.01
+
+
+def test_on_the_control_env_it_takes_the_agents_that_learn_from_rewards():
+    env = Constrain(gym.make("ISACControl-v0", num_users=3), spent_j=("<=", 0))
+    assert Lagrangian(env).learn(5).multiplier > 0
+    for agent in ("drift-plus-penalty", "mlp"):
+        with pytest.raises(ValueError, match=f"{agent} does not learn from the rewards"):
+            Lagrangian(env, agent=agent)
