@@ -35,7 +35,17 @@ def grids(draw):
     return Grid(samples, occupied, blocks, cp, draw(st.integers(1, blocks // 2)))
 
 
-SETTINGS = st.fixed_dictionaries(
+#: Each combination of these is compiled on its own, so a few cover every choice between them.
+COMPILED = [
+    dict(zip(("csi", "equalizer", "amplifier", "coding"), choices, strict=True))
+    for choices in (
+        ("pilots", "one-tap", "ideal", "none"),
+        ("perfect", "lmmse", "ideal", "none"),
+        ("pilots", "one-tap", "ideal", "ldpc"),
+        ("pilots", "ep", "rapp", "none"),
+    )
+]
+OTHERS = st.fixed_dictionaries(
     {
         "waveforms": st.just(BUILT_IN_WAVEFORMS),
         "num_users": st.integers(1, 8),
@@ -51,9 +61,14 @@ SETTINGS = st.fixed_dictionaries(
         "cancel_clutter": st.booleans(),
         "detection": st.booleans(),
         **{name: numbers(*limits) for name, limits in _NUMBERS.items()},
-        **{name: st.sampled_from(choices) for name, choices in _CHOICES.items()},
+        **{
+            name: st.sampled_from(choices)
+            for name, choices in _CHOICES.items()
+            if name not in COMPILED[0]
+        },
     }
 )
+SETTINGS = st.builds(dict.__or__, OTHERS, st.sampled_from(COMPILED))
 STILL = Scenario(0, 1, 0, 20, 0, 0, 20e6, 0)
 SMALLEST = Grid(samples=16, occupied=8, blocks=2, cp=0, pilots=1)
 seeded = settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
@@ -70,6 +85,11 @@ def assert_sound(objectives, pareto, metrics):
     assert np.isfinite(metrics).all()
     assert ((objectives >= 0) & (objectives <= 1)).all()
     assert pareto.any(axis=-1).all()
+
+
+def test_every_compiled_choice_is_tried():
+    for name in COMPILED[0]:
+        assert {each[name] for each in COMPILED} == set(_CHOICES[name])
 
 
 @settings(seeded, max_examples=150)

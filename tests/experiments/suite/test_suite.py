@@ -56,12 +56,12 @@ def test_zero_is_the_best_fixed_action_and_one_the_oracle(finished):
 
 def test_a_score_is_that_of_the_same_agent_under_evaluate(finished):
     from isac_agents import LinUCB
-    from isac_gym.evaluation.episode_set import live_env
+    from isac_gym.envs.single import ISACWaveformEnv
     from isac_gym.experiments.comparison.splits import shifted_config
 
     config = isac_gym.Config(**CONFIG)
-    agents = [LinUCB(live_env(config, None), seed).learn(40) for seed in (0, 1)]
-    shifted = live_env(shifted_config(config), None)
+    agents = [LinUCB(ISACWaveformEnv(config), seed).learn(40) for seed in (0, 1)]
+    shifted = ISACWaveformEnv(shifted_config(config))
     utility = sum(isac_gym.evaluate(agent, 6, env=shifted).utility for agent in agents) / 2
     rows = pd.read_csv(finished[0] / "measures.csv").query("task == 'shift'").set_index("agent")
     fixed, best = rows.measure[rows.family == "fixed"].max(), rows.measure["oracle"]
