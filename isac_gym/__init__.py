@@ -22,7 +22,7 @@ _LAZY = {
     "check_agent": "isac_gym.evaluation.contract",
     "compare": "isac_gym.experiments.comparison.main",
     "evaluate": "isac_gym.evaluation.evaluate",
-    "held_out_episodes": "isac_gym.evaluation.evaluate",
+    "held_out_episodes": "isac_gym.evaluation.reserved",
     "load_agent": "isac_gym.evaluation.saved_agents",
     "load_recording": "isac_gym.envs.storage",
     "load_selector": "isac_gym.experiments.selectors",

@@ -1,6 +1,5 @@
 """What every shipped agent shares: the training loop, `predict`, saving and loading."""
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,6 +20,7 @@ from isac_gym.envs.description import Description
 from isac_gym.evaluation.training_log import Callback, Watch
 from isac_gym.evaluation.views import env_weights, require_scenario, shows_scenario
 from isac_gym.files import StrPath
+from isac_gym.jobs.provenance import warn_of_other_simulator
 from isac_gym.numerics.jit import kernel
 from isac_gym.simulation import SIMULATOR_VERSION
 
@@ -161,11 +161,7 @@ class Learner(ABC):
                 f"this environment has {agent.observation_size}"
             )
         warn_of_other_settings(path, header["config"], agent.config)
-        if (learned := header.get("simulator_version", 1)) != SIMULATOR_VERSION:
-            warnings.warn(
-                f"{path} learned simulator version {learned}; this is {SIMULATOR_VERSION}",
-                stacklevel=2,
-            )
+        warn_of_other_simulator(path, header.get("simulator_version", 1))
         restore_arrays(path, arrays, agent._arrays())
         agent.num_timesteps = header["steps"]
         agent._rng.bit_generator.state = header["generator"]

@@ -9,7 +9,8 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from isac_baselines.labelling import Labeller, env_config, observed_scenarios
+from isac_baselines.labelling import Labeller
+from isac_baselines.observing import env_config, observed_scenarios
 from isac_baselines.rules import ScenarioPolicy
 from isac_baselines.selectors import (
     EstimatorSelector,
@@ -21,12 +22,11 @@ from isac_baselines.selectors import (
 from isac_gym.config.mismatch import require_same_waveforms, warn_of_other_settings
 from isac_gym.config.serial import config_to_dict
 from isac_gym.envs.wrappers import check_weights
+from isac_gym.evaluation.statistics import Floats
 from isac_gym.evaluation.training_log import Callback, Watch
 from isac_gym.evaluation.views import env_weights
 from isac_gym.experiments.selectors import AGENT_FILE, load_selector, save_selector
 from isac_gym.files import StrPath
-
-Floats = NDArray[np.float64]
 
 
 class SupervisedAgent(ScenarioPolicy):

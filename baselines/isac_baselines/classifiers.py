@@ -15,8 +15,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from isac_baselines.network import run_network, train_network
-
-Floats = NDArray[np.float64]
+from isac_gym.evaluation.statistics import Floats
 
 
 class MultiLabelClassifier(ClassifierMixin, MultiOutputMixin, BaseEstimator, ABC):

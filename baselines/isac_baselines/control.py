@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.evaluation.pacing import Paced, Rows, TunedPolicy
+from isac_gym.evaluation.pacing import Paced
+from isac_gym.evaluation.tuning import Rows, TunedPolicy
 
 
 class Sleep(TunedPolicy):

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_baselines.labelling import observed_scenarios
-from isac_gym.evaluation.pacing import Rows, TunedPolicy
+from isac_baselines.observing import observed_scenarios
+from isac_gym.evaluation.tuning import Rows, TunedPolicy
 
 #: Where tuning starts, from a search on development episodes. A user whose bits are due now
 #: weighs 1. The price is that of a data interval when the store is empty.

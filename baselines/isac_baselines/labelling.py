@@ -4,27 +4,12 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
+from isac_baselines.observing import env_config, observed_scenarios
 from isac_gym.checks import check_count, check_seed
-from isac_gym.config import Config
 from isac_gym.evaluation.training_log import Callback, Watch
 from isac_gym.evaluation.views import require_scenario
-from isac_gym.scenario import FIELDS, from_observation
-
-
-def env_config(env: gym.Env) -> Config:
-    return env.get_wrapper_attr("description").config
-
-
-def observed_scenarios(observation: ArrayLike) -> NDArray[np.float64]:
-    """z of one observation or a batch, as (n, 8), without what a wrapper has appended."""
-    return from_observation(np.atleast_2d(observation)[:, : len(FIELDS)])
-
-
-def shaped_like(actions: NDArray[np.intp], observation: ArrayLike) -> NDArray[np.intp]:
-    """One action for one observation, a batch for a batch."""
-    return actions.reshape(np.shape(observation)[:-1])
+from isac_gym.scenario import FIELDS
 
 
 class Labeller:

@@ -11,8 +11,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from isac_baselines.network import run_network, train_network
+from isac_gym.evaluation.statistics import Floats
 
-Floats = NDArray[np.float64]
 #: Keeps a direction in which the targets barely vary from being blown up.
 _WHITENING_FLOOR = 0.01
 

@@ -8,18 +8,14 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from isac_baselines.labelling import (
-    Labeller,
-    env_config,
-    observed_scenarios,
-    shaped_like,
-)
+from isac_baselines.labelling import Labeller
+from isac_baselines.observing import env_config, observed_scenarios, shaped_like
 from isac_gym.checks import check_count
+from isac_gym.evaluation.statistics import Floats
 from isac_gym.evaluation.training_log import Callback, Watch
 from isac_gym.evaluation.views import env_weights
 from isac_gym.files import StrPath
 
-Floats = NDArray[np.float64]
 # The proportions sum to 1, so these span the lower degrees too.
 _CUBIC_TERMS = np.array(list(combinations_with_replacement(range(3), 3)))
 _RIDGE = 1e-3

@@ -18,11 +18,11 @@ from isac_baselines.tree_checks import check_boosting, check_forest
 from isac_gym.checks import check_count, check_seed
 from isac_gym.config import Config
 from isac_gym.envs.wrappers import check_weights
+from isac_gym.evaluation.statistics import Floats
 from isac_gym.experiments.selectors import Selection
 from isac_gym.objectives import pareto_mask
 from isac_gym.scenario import InvalidScenario, check_scenarios, to_observation
 
-Floats = NDArray[np.float64]
 #: Membership probabilities (n, K), choices (n,), and J (n, K, 3) if it is predicted.
 Estimate = tuple[Floats, NDArray[np.intp], Floats | None]
 _ROWS_IN_CACHE = 256

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from isac_gym.evaluation.statistics import Floats
 from isac_gym.scenario import (
     DOPPLER_SPREAD,
     FIELDS,
@@ -17,7 +18,6 @@ from isac_gym.scenario import (
     to_observation,
 )
 
-Floats = NDArray[np.float64]
 #: How far a model is trusted past its data, as a share of the span that the model sees.
 MARGIN = 0.05
 _ROUNDING = 1e-3

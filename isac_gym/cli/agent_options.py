@@ -1,8 +1,8 @@
-"""The options that `compare` and `train` share."""
+"""The options of the commands that train agents."""
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -41,6 +41,19 @@ Constraints = Annotated[
         help="A limit on each step, such as 'outage<=0.05'. It may be repeated.",
     ),
 ]
+
+
+TimeLimit = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", help="An agent that takes longer for one seed fails."),
+]
+Cache = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Simulated episodes to share with other runs.")
+]
+
+
+def size_option(description: str) -> Any:
+    return typer.Option(metavar="N", help=description)
 
 
 def refuse_code_from_a_file(ctx: typer.Context, **agents: list[str] | None) -> None:

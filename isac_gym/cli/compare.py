@@ -4,47 +4,28 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
 from isac_gym.cli.agent_options import (
     AGENT_FORMS,
+    Cache,
     Constraints,
     EnvId,
     SwitchCost,
+    TimeLimit,
     problem_of,
     refuse_code_from_a_file,
+    size_option,
 )
-from isac_gym.cli.options import ConfigFile, Overwrite, Preset, Scheduler, Seed, Workers, was_typed
-from isac_gym.cli.select import Constants
-
-_LISTS = ("--agents", "--base-agents", "--tasks", "--waveforms")
-
-TimeLimit = Annotated[
-    float | None,
-    typer.Option(metavar="SECONDS", help="An agent that takes longer for one seed fails."),
-]
-Cache = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Simulated episodes to share with other runs.")
-]
-
-
-class ListsCommand(TyperCommand):
-    """Reads `--agents a b` as `--agents a --agents b`."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        spread: list[str] = []
-        option = None
-        for word in args:
-            if word.startswith("-"):
-                option = word.partition("=")[0]
-            elif option in _LISTS and spread[-1] != option:
-                spread.append(option)
-            spread.append(word)
-        return super().parse_args(ctx, spread)
-
-
-def size_option(description: str) -> Any:
-    return typer.Option(metavar="N", help=description)
+from isac_gym.cli.options import (
+    ConfigFile,
+    Constants,
+    Overwrite,
+    Preset,
+    Scheduler,
+    Seed,
+    Workers,
+    was_typed,
+)
 
 
 def compare(

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from isac_gym.checks import check_choice
+from isac_gym.cli.agent_options import BASE_ENV, CONTROL_ENV
 from isac_gym.cli.options import (
     ConfigFile,
     Out,
@@ -14,19 +15,17 @@ from isac_gym.cli.options import (
     Scheduler,
     Seed,
     Workers,
+    config_over,
     was_typed,
 )
 from isac_gym.config.serial import (
-    config_from_dict,
     control_config,
     differences,
-    load_config,
     resolve_config,
 )
 from isac_gym.simulation import Recording
 
 DEFAULT_SCENARIOS = 20_000
-_ENVS = ("ISACWaveform-v0", "ISACControl-v0")
 
 
 def dataset(
@@ -40,7 +39,7 @@ def dataset(
     ] = None,
     env: Annotated[
         str | None,
-        typer.Option(metavar="ID", help=f"{_ENVS[1]} records every action of that environment."),
+        typer.Option(metavar="ID", help=f"{CONTROL_ENV} records every action of that environment."),
     ] = None,
     source: Annotated[
         Path | None,
@@ -70,13 +69,14 @@ def dataset(
 
     ((what, value),) = _one_of(ctx, scenarios=scenarios, episodes=episodes, source=source).items()
     path = _file(out)
-    control = check_choice("--env", (env or _ENVS[0]).removeprefix("mo-"), _ENVS) == _ENVS[1]
+    recorded = check_choice("--env", (env or BASE_ENV).removeprefix("mo-"), (BASE_ENV, CONTROL_ENV))
+    control = recorded == CONTROL_ENV
     if control and what == "scenarios":
-        raise ValueError(f"--env {_ENVS[1]} records whole episodes, so give --episodes N")
+        raise ValueError(f"--env {CONTROL_ENV} records whole episodes, so give --episodes N")
     if isinstance(value, Path):
         recording: Recording = load_recording(value)
         own = recording.config
-        settings = load_config(config, preset, own) if config else config_from_dict({}, preset, own)
+        settings = config_over(own, config, preset)
         if changes := differences(settings, own):
             recording = recording.rescored(**changes)
         with claim_file(path, run_record("dataset", settings, seed, source=value), overwrite):

@@ -9,8 +9,8 @@ import numpy as np
 import typer
 
 from isac_gym.checks import check_count
-from isac_gym.cli.options import ConfigFile, Out, Overwrite, Preset, Seed, Workers
-from isac_gym.config.serial import config_from_dict, load_config
+from isac_gym.cli.options import ConfigFile, Out, Overwrite, Preset, Seed, Workers, config_over
+from isac_gym.config.serial import config_from_dict
 
 _SHOWN = [
     "waveform",
@@ -82,8 +82,7 @@ def link(
     from isac_gym.tables.paths import read_paths
     from isac_gym.viz.link_curves import KMH_PER_MPS
 
-    base = config_from_dict({"waveforms": LINK_DEFAULTS.waveforms})
-    base = load_config(config, preset, base) if config else config_from_dict({}, preset, base)
+    base = config_over(config_from_dict({"waveforms": LINK_DEFAULTS.waveforms}), config, preset)
     changes = _settings(settings or []) | ({"waveforms": waveforms} if waveforms else {})
     resolved, band_hz = fit_band(base, None, bandwidth_hz, **changes)
     band_hz = Channel.bandwidth_hz if band_hz is None else band_hz

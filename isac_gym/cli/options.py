@@ -7,8 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from isac_gym.checks import check_choice
+from isac_gym.config import Config
 from isac_gym.config.presets import PRESETS
-from isac_gym.config.serial import read_settings
+from isac_gym.config.serial import config_from_dict, load_config, read_settings
 from isac_gym.digests import file_digest
 
 #: Where and how a run happens is for the person at the keyboard to say, never for a file.
@@ -72,3 +73,16 @@ Scheduler = Annotated[
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace the results that are already at --out.")
 ]
+
+
+Constants = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="FIELD=VALUE", help="Supply a column that the table lacks. Repeatable."
+    ),
+]
+
+
+def config_over(base: Config, path: Path | None, preset: str | None) -> Config:
+    """`base`, changed by `--preset` and then by `--config`."""
+    return load_config(path, preset, base) if path else config_from_dict({}, preset, base)

@@ -9,6 +9,7 @@ import typer
 
 from isac_gym.cli.options import (
     ConfigFile,
+    Constants,
     OptionalOut,
     Overwrite,
     Preset,
@@ -18,13 +19,6 @@ from isac_gym.cli.options import (
 )
 from isac_gym.config.serial import resolve_config
 from isac_gym.scenario import FIELDS
-
-Constants = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--set", metavar="FIELD=VALUE", help="Supply a column that the table lacks. Repeatable."
-    ),
-]
 
 
 def select(

@@ -11,10 +11,26 @@ from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 #: The key in `ctx.meta` of the words that were typed after the program's name.
 TYPED_WORDS = "isac_gym.typed_words"
+_LISTS = ("--agents", "--base-agents", "--tasks", "--waveforms")
+
+
+class ListsCommand(TyperCommand):
+    """Reads `--agents a b` as `--agents a --agents b`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        option = None
+        for word in args:
+            if word.startswith("-"):
+                option = word.partition("=")[0]
+            elif option in _LISTS and spread[-1] != option:
+                spread.append(option)
+            spread.append(word)
+        return super().parse_args(ctx, spread)
 
 
 class _Group(TyperGroup):

@@ -5,8 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from isac_gym.cli.agent_options import AGENT_FORMS, refuse_code_from_a_file
-from isac_gym.cli.compare import Cache, TimeLimit, size_option
+from isac_gym.cli.agent_options import (
+    AGENT_FORMS,
+    Cache,
+    TimeLimit,
+    refuse_code_from_a_file,
+    size_option,
+)
 from isac_gym.cli.options import ConfigFile, Overwrite, Preset, Scheduler, Seed, Workers, was_typed
 from isac_gym.config.serial import resolve_config
 

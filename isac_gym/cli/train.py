@@ -36,7 +36,8 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train one agent on the live simulator, save it, and score it on held-out episodes."""
-    from isac_gym.evaluation.agent_sources import AgentFailed, file_name, find_agent, split_agent
+    from isac_gym.evaluation.agent_sources import file_name, find_agent, split_agent
+    from isac_gym.evaluation.blame import AgentFailed
     from isac_gym.experiments.train import train_and_save
 
     refuse_code_from_a_file(ctx, agent=[agent])

@@ -63,11 +63,9 @@ class RadioEnv(Declared, gym.Env[Observation, Any]):
         options = self._radio.checked_options(options or {})
         super().reset(seed=check_reset_seed(seed))
         self._radio.start(self.np_random, seed is not None, options)
-        self._started, self._state, self._played = (
-            True,
-            self._rules.first_state(self._radio),
-            (None, {}),
-        )
+        self._started = True
+        self._state = self._rules.first_state(self._radio)
+        self._played = None, {}
         if self.render_mode == "human":
             self.render()
         info = self._rules.first_info() | {"scenario": self._radio.scenario.copy()}

@@ -66,10 +66,8 @@ def read_objectives(
     read: Callable[[str], NDArray[Any]], present: Sequence[str], recording: Recording
 ) -> NDArray[np.float64]:
     """J as the columns of this recording's file hold it, (E, T, K, 3)."""
-    names, (episodes, steps, waveforms, _) = (
-        _by_waveform(_J, recording.config),
-        recording.metrics.shape,
-    )
+    names = _by_waveform(_J, recording.config)
+    episodes, steps, waveforms, _ = recording.metrics.shape
     _require(present, names)
     return _stacked(read, names, episodes * steps).reshape(episodes, steps, waveforms, len(_J))
 

@@ -83,10 +83,8 @@ class RecordedRadio(Radio):
         super().__init__(description)
         assert description.recording is not None
         self._recording, self._shuffle = description.recording, description.shuffle
-        self._episodes, self._length = (
-            len(self._recording.seeds),
-            self._recording.scenarios.shape[1] - 1,
-        )
+        self._episodes = len(self._recording.seeds)
+        self._length = self._recording.scenarios.shape[1] - 1
         self._started = 0
         self._warned = False
 
@@ -127,10 +125,8 @@ class RecordedRadio(Radio):
             )
 
     def _open(self, episode: int, generator: np.random.Generator) -> None:
-        self._metrics, self._scores = (
-            self._recording.metrics[episode],
-            self._recording.scores[episode],
-        )
+        self._metrics = self._recording.metrics[episode]
+        self._scores = self._recording.scores[episode]
 
     def play(self, action: Action) -> tuple[list[float], Floats]:
         position: Any = self.steps, action.waveform

@@ -69,10 +69,8 @@ class SwitchingRules(WaveformRules):
         return with_waveform(radio.observation, state, self._count)
 
     def outcome(self, state: Any, radio: Any, cell: int | None = None) -> Outcome:
-        simulated, in_use = (
-            super().outcome(state, radio, cell),
-            state if cell is None else state[cell],
-        )
+        simulated = super().outcome(state, radio, cell)
+        in_use = state if cell is None else state[cell]
         share = paid_share(in_use, np.arange(self._count), self._cost)[:, None]
         objectives, scores = simulated.objectives * share, simulated.scores * share
         pareto = pareto_mask(objectives, self._epsilon)

@@ -4,11 +4,8 @@ import hashlib
 import inspect
 import re
 import sys
-import traceback
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import decode_source, find_spec
@@ -21,9 +18,7 @@ from typing import Any
 from isac_gym.checks import check_choice
 from isac_gym.config.options import split_options
 from isac_gym.digests import digest, source_digest
-from isac_gym.evaluation.metering import BudgetSpent
 from isac_gym.jobs.inputs import is_users_file
-from isac_gym.jobs.isolation import Task, run_apart
 from isac_gym.jobs.pickling import dumps
 from isac_gym.policy import ENTRY_POINT_GROUP
 
@@ -34,18 +29,6 @@ _NOT_OPTIONS = ("env", "seed", "tensorboard_log", "callback")
 
 class NoSuchAgent(ValueError):
     """The module does not exist, or lacks the class."""
-
-
-class AgentFailed(Exception):
-    """An agent's code raised, or broke the rules. The message names it and holds the traceback."""
-
-
-@contextmanager
-def blamed_on(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (Exception, SystemExit, BudgetSpent):
-        raise AgentFailed(f"Agent {name} failed:\n{traceback.format_exc()}") from None
 
 
 @dataclass(frozen=True)
@@ -126,22 +109,6 @@ def shipped_agents() -> list[str]:
     """The entry points of this distribution, without those of users' packages."""
     points = registered_agents().values()
     return [point.name for point in points if point.dist and point.dist.name == _DISTRIBUTION]
-
-
-def refuse_wrong_agents(sources: Sequence[AgentSource], time_limit_s: float | None) -> None:
-    """Catch a misspelt class or option before long work. Other faults show when the agent runs."""
-    named = [s for s in sources if isinstance(s.target, str) and (s.is_users or s.options)]
-    list(run_apart([Task(partial(_probe, each), "probe", time_limit_s) for each in named], 1))
-
-
-def _probe(source: AgentSource) -> None:
-    try:
-        agent_class = source.load()
-    except NoSuchAgent:
-        raise
-    except (Exception, SystemExit):
-        return
-    source.check_options(agent_class)
 
 
 def find_agent(agent: Any) -> AgentSource:

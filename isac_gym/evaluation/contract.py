@@ -12,16 +12,16 @@ from isac_gym.checks import check_count
 from isac_gym.config.serial import any_env_config
 from isac_gym.evaluation.agent_sources import find_agent
 from isac_gym.evaluation.control_episodes import episode_set
-from isac_gym.evaluation.entering import Course
+from isac_gym.evaluation.entering import Schooling
 from isac_gym.evaluation.episode_set import Actions
-from isac_gym.evaluation.evaluate import held_out_episodes
+from isac_gym.evaluation.forms import action_form_of
 from isac_gym.evaluation.generators import global_generators_kept
 from isac_gym.evaluation.metering import MeteredEnv
 from isac_gym.evaluation.pacing import PacedSelector
 from isac_gym.evaluation.plain_sb3 import is_inherited_from_sb3
 from isac_gym.evaluation.playing import play, play_in_order
+from isac_gym.evaluation.reserved import held_out_episodes
 from isac_gym.evaluation.saved_agents import agent_files, can_save, load_agent, write_files
-from isac_gym.evaluation.stage import action_form_of
 from isac_gym.evaluation.training import MAX_STEPS, learn_within_budget
 from isac_gym.evaluation.wrapping import constraining
 from isac_gym.jobs.recordings import episode_dataset
@@ -55,8 +55,8 @@ def check_agent(
     fresh: dict[str, Any] = {"fresh": True} if config.control else {}
     recording = episode_dataset(2 if fresh else episodes, 0, config, workers=1)
     bare = episode_set(recording, switch_cost)
-    course = Course.of(replace(bare, wrappers=constraining(constraints), **fresh), bare)
-    form = action_form_of(course.env_for(agent_class).unwrapped)
+    schooling = Schooling.of(replace(bare, wrappers=constraining(constraints), **fresh), bare)
+    form = action_form_of(schooling.env_for(agent_class).unwrapped)
     held_out = episode_set(held_out_episodes(2, 0, config, workers=1), switch_cost).in_form(form)
 
     def require(condition: Any, rule: str) -> None:
@@ -66,7 +66,7 @@ def check_agent(
     def actions_of(policy: Any, env: MeteredEnv) -> Actions:
         return play_in_order(policy, held_out, env.showing)
 
-    first, twin = (course.train(agent_class, 0, steps, **source.options) for _ in range(2))
+    first, twin = (schooling.train(agent_class, 0, steps, **source.options) for _ in range(2))
     # SB3 finishes its rollout whatever it is asked for, and takes no harm from being stopped.
     may_overshoot = is_inherited_from_sb3(first.agent, "learn")
     budget_rule = (
@@ -93,7 +93,10 @@ def check_agent(
     )
     if can_save(first.agent):
         with TemporaryDirectory() as scratch:
-            directory, env = Path(scratch, "agent"), MeteredEnv(course.env_for(agent_class), 0, 0)
+            directory, env = (
+                Path(scratch, "agent"),
+                MeteredEnv(schooling.env_for(agent_class), 0, 0),
+            )
             write_files(directory, agent_files(first.agent, source, config, switch_cost))
             reloaded = actions_of(load_agent(directory, env, agent_class), env)
         require(np.array_equal(actions, reloaded), "it must act the same after save and load")

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from types import SimpleNamespace
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,12 +15,13 @@ from isac_gym.envs.description import Description
 from isac_gym.envs.limits import Limits, count_broken
 from isac_gym.envs.threads import default_threads, on_threads
 from isac_gym.evaluation.beam_search import best_plan
-from isac_gym.evaluation.episode_set import Actions, EpisodeSet, description_of, feasible
+from isac_gym.evaluation.episode_set import Actions, EpisodeSet, description_of
 from isac_gym.evaluation.generators import global_generators_kept
 from isac_gym.evaluation.layers import layers_of
-from isac_gym.evaluation.playing import paid_in, play_on
+from isac_gym.evaluation.measures import aim, feasible, share_lost
+from isac_gym.evaluation.playing import choosing, paid_in, play_on
 from isac_gym.evaluation.stage import Stage
-from isac_gym.evaluation.statistics import Floats, share_lost
+from isac_gym.evaluation.statistics import Floats
 from isac_gym.evaluation.views import aims_of
 from isac_gym.evaluation.wrapping import Wrapper, wrap
 from isac_gym.metrics import OBJECTIVES
@@ -80,9 +79,6 @@ class ControlEpisodes(EpisodeSet):
         own = self.recording
         radio = [own.seeds, own.scenarios, own.transmit_w, own.rates_bps, own.echoes]
         return [*radio, own.users, own.echo_counts, self.labels and self.labels.scores]
-
-    def env(self, **changes: Any) -> gym.Env[Any, Any]:
-        return self.description.make(**changes)
 
     def in_form(self, form: str) -> "ControlEpisodes":
         return self if form == self.action_form else replace(self, action_form=form)
@@ -176,8 +172,7 @@ class ControlEpisodes(EpisodeSet):
         """What the layers pay when these actions reach the cell, whatever they pass down."""
         with global_generators_kept():
             stage = Stage(self, layers, actions)
-            script = SimpleNamespace(predict=lambda *_, **__: (stage.as_forced(), None))
-            return paid_in(list(play_on(stage, script)))
+            return paid_in(list(play_on(stage, choosing(lambda _: stage.as_forced()))))
 
 
 def like(episodes: EpisodeSet, description: Description) -> EpisodeSet:
@@ -189,11 +184,6 @@ def like(episodes: EpisodeSet, description: Description) -> EpisodeSet:
         rescored = episodes.recording.rescored(control=description.config.control)
         episodes = replace(episodes, recording=rescored)
     return episodes.in_form(description.action_form)
-
-
-def aim(scores: dict[str, Floats]) -> Floats:
-    """The measure that regret is taken in."""
-    return scores.get("feasible_utility", scores["utility"])
 
 
 def with_regret(measures: dict[str, Floats], planned: Floats) -> dict[str, Floats]:

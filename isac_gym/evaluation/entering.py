@@ -9,23 +9,22 @@ import gymnasium as gym
 import numpy as np
 
 from isac_gym.envs.description import Description
-from isac_gym.evaluation.control_episodes import ControlEpisodes, aim
+from isac_gym.evaluation.control_episodes import ControlEpisodes
 from isac_gym.evaluation.episode_set import EpisodeSet
 from isac_gym.evaluation.forms import WAVEFORM, form_of, in_form, waveform_env
+from isac_gym.evaluation.measures import aim
 from isac_gym.evaluation.metering import MeteredEnv
-from isac_gym.evaluation.pacing import MAX_TRIALS, PacedSelector
+from isac_gym.evaluation.pacing import PacedSelector
 from isac_gym.evaluation.training import Trained, train
 from isac_gym.evaluation.training_log import TrainingLog
+from isac_gym.evaluation.tuning import MAX_TRIALS
 from isac_gym.evaluation.wrapped_scores import actions_of
 from isac_gym.evaluation.wrapping import Wrapper, wrap
 from isac_gym.simulation.outcome import Recording
 
-#: Of the control env, where each takes seconds to simulate.
-CONTROL_VALIDATION_EPISODES = 12
-
 
 @dataclass(frozen=True)
-class Course:
+class Schooling:
     """What agents learn from."""
 
     description: Description
@@ -36,7 +35,7 @@ class Course:
     labels: Recording | None = None
 
     @classmethod
-    def of(cls, training: EpisodeSet, validation: EpisodeSet | None) -> "Course":
+    def of(cls, training: EpisodeSet, validation: EpisodeSet | None) -> "Schooling":
         labels = training.labels if isinstance(training, ControlEpisodes) else None
         return cls(training.description, training.wrappers, lambda: validation, labels)
 

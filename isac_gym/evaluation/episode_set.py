@@ -1,6 +1,5 @@
 """Recorded episodes as a test: the env that plays them, and the score of any actions on them."""
 
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +9,6 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.checks import check_seed
 from isac_gym.config import Config
 from isac_gym.envs.control.description import ControlDescription
 from isac_gym.envs.description import Description
@@ -22,13 +20,8 @@ from isac_gym.envs.switching import (
     with_waveform,
 )
 from isac_gym.evaluation.best_sequence import best_sequence
-from isac_gym.evaluation.statistics import (
-    Floats,
-    chosen,
-    pareto_regret,
-    share_lost,
-    top1_inclusion,
-)
+from isac_gym.evaluation.measures import chosen, feasible, pareto_regret, share_lost, top1_inclusion
+from isac_gym.evaluation.statistics import Floats
 from isac_gym.evaluation.wrapping import Wrapper, wrap
 from isac_gym.metrics import OBJECTIVES
 from isac_gym.objectives import pareto_mask
@@ -39,23 +32,12 @@ Actions = NDArray[np.intp]
 _TIE_BREAK = 1e-13
 
 
-def reserved_seed(seed: int, purpose: str) -> int:
-    """A seed of 64 random bits, whose episodes no training from a small seed will meet."""
-    entropy = [check_seed(seed), zlib.crc32(purpose.encode())]
-    return int(np.random.SeedSequence(entropy).generate_state(1, np.uint64)[0])
-
-
 def description_of(config: Config, switch_cost: float | None) -> Description:
     """A config with control settings means the control env, and a cost alone the switching env."""
     if config.control is None:
         return Description(config=config, switch_cost=switch_cost)
     cost = DEFAULT_SWITCH_COST if switch_cost is None else switch_cost
     return ControlDescription(config=config, switch_cost=cost, action_form="flat")
-
-
-def feasible(rewards: Any, costs: Any) -> Floats:
-    """A step that breaks a limit earns nothing."""
-    return np.where(np.greater(costs, 0), np.minimum(rewards, 0.0), rewards)
 
 
 def _in_use(actions: Actions) -> Actions:

@@ -1,6 +1,6 @@
 """`isac_gym.evaluate`: one policy on held-out episodes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
@@ -15,39 +15,19 @@ from isac_gym.config.serial import ConfigLike, any_env_config, control_config
 from isac_gym.envs.control.description import ControlDescription
 from isac_gym.envs.description import Description
 from isac_gym.evaluation.control_episodes import episode_set, like
-from isac_gym.evaluation.episode_set import description_of, reserved_seed
+from isac_gym.evaluation.episode_set import description_of
 from isac_gym.evaluation.forms import in_form
 from isac_gym.evaluation.generators import global_generators_kept
 from isac_gym.evaluation.layers import is_env, is_ours, layers_of, link_of, require_like_members
 from isac_gym.evaluation.playing import play
+from isac_gym.evaluation.reserved import held_out_episodes
 from isac_gym.evaluation.rewrapping import is_vec_normalize
 from isac_gym.evaluation.statistics import with_intervals
-from isac_gym.evaluation.wrapped_scores import behind, wrapped_scores
-from isac_gym.evaluation.wrapping import Wrapper
-from isac_gym.jobs.recordings import episode_dataset
+from isac_gym.evaluation.wrapped_scores import wrapped_scores
 from isac_gym.simulation.control import ControlRecording
 from isac_gym.simulation.outcome import Recording
 
-_TRIAL_STEPS = 2
 Recorded = Recording | ControlRecording
-
-
-def held_out_episodes(
-    episodes: int = 50, seed: int = 0, config: ConfigLike = None, **where: Any
-) -> Any:
-    """What `evaluate` and `compare` test on. `where` is passed to `episode_dataset`."""
-    return episode_dataset(
-        episodes, reserved_seed(seed, "held-out"), any_env_config(config), **where
-    )
-
-
-def refuse_wrong_wrappers(
-    wrappers: Sequence[Wrapper], config: Config, switch_cost: float | None
-) -> None:
-    """Try them on a few steps, so that a slip shows before long work."""
-    if wrappers:
-        few = episode_dataset(1, 0, config.replace(episode_steps=_TRIAL_STEPS), workers=1)
-        behind(episode_set(few, switch_cost), wrappers)
 
 
 def evaluate(

@@ -24,6 +24,11 @@ def form_of(agent_class: Any) -> str:
     )
 
 
+def action_form_of(env: Any) -> str:
+    """That of one of our envs, without its wrappers."""
+    return getattr(env.description, "action_form", "flat")
+
+
 def in_form(description: Description, agent_class: Any) -> Description:
     """The env that the agent plays. The waveform envs have one form."""
     if not isinstance(description, ControlDescription):

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from time import perf_counter
+from types import SimpleNamespace
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from isac_gym.evaluation.episode_set import Actions, EpisodeSet, feasible
+from isac_gym.evaluation.episode_set import Actions, EpisodeSet
+from isac_gym.evaluation.measures import feasible
 from isac_gym.evaluation.stage import Stage
 from isac_gym.evaluation.statistics import Floats
 
@@ -53,6 +55,11 @@ def play_on(stage: Stage, policy: Any, showing: Showing = nullcontext) -> Iterat
                 if stage.cost is not None:
                     played.costs.append(stage.cost)
         yield played
+
+
+def choosing(choose: Callable[[Any], Any]) -> Any:
+    """The policy that a function from an observation to an action is."""
+    return SimpleNamespace(predict=lambda observation, **_: (choose(observation), None))
 
 
 def paid_in(played: list[Played]) -> dict[str, Floats]:

@@ -12,13 +12,9 @@ from isac_gym.action import Action
 from isac_gym.envs.control.description import ControlDescription
 from isac_gym.envs.rules import WaveformRules
 from isac_gym.evaluation.episode_set import EpisodeSet
+from isac_gym.evaluation.forms import action_form_of
 from isac_gym.evaluation.layers import is_sb3
 from isac_gym.evaluation.rewrapping import first_of, repeated, rewrap
-
-
-def action_form_of(env: Any) -> str:
-    """That of one of our envs, without its wrappers."""
-    return getattr(env.description, "action_form", "flat")
 
 
 class _Tap(gym.Wrapper[Any, Any, Any, Any]):

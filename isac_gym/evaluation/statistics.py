@@ -1,4 +1,4 @@
-"""How good a choice of waveform was, and how sure a mean is."""
+"""How sure a mean is: 95% intervals by the bootstrap."""
 
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ RESAMPLES = 2000
 _BATCH = 200
 
 
-class Interval(NamedTuple):
+class ConfidenceInterval(NamedTuple):
     """A mean and the ends of its 95% interval."""
 
     mean: float
@@ -20,40 +20,12 @@ class Interval(NamedTuple):
     high: float
 
 
-def chosen(values: NDArray[Any], actions: ArrayLike) -> NDArray[Any]:
-    """Pick by actions (...): values (..., K) -> (...), and (..., K, n) -> (..., n)."""
-    actions = np.asarray(actions)
-    return values[(*np.indices(actions.shape, sparse=True), actions)]
-
-
-def share_lost(best: Floats, earned: Floats) -> Floats:
-    """(best - earned) / best, and 0 where nothing could be earned. A cost counts by its size."""
-    return (best - earned) / np.where(best != 0, np.abs(best), 1.0)
-
-
-def regret(objectives: Floats, actions: ArrayLike) -> Floats:
-    """The share of the best utility lost (eq. 34): J (..., K, 3), actions (...) -> (...)."""
-    utilities = objectives.sum(axis=-1)
-    return share_lost(utilities.max(axis=-1), chosen(utilities, actions))
-
-
-def top1_inclusion(pareto: NDArray[np.bool_], actions: ArrayLike) -> NDArray[np.bool_]:
-    """Whether each choice lies in the Pareto set: mask (..., K) and actions (...) -> (...)."""
-    return chosen(pareto, actions)
-
-
-def pareto_regret(objectives: Floats, actions: ArrayLike) -> Floats:
-    """The least that must be added to all of the chosen J for no waveform to beat it in all."""
-    leads = objectives - chosen(objectives, actions)[..., None, :]
-    return leads.min(axis=-1).max(axis=-1)
-
-
 def percentile_ends(resampled: ArrayLike) -> Floats:
     """The ends of the 95% interval, from a statistic's value in each resample."""
     return np.quantile(np.asarray(resampled), [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
 
 
-def bootstrap_interval(values: ArrayLike, per: Floats | None = None) -> Interval:
+def bootstrap_interval(values: ArrayLike, per: Floats | None = None) -> ConfidenceInterval:
     """The percentile bootstrap of the mean of (episodes,) or (seeds, episodes) values.
 
     Seeds and episodes are resampled independently, and every seed meets the same resampled
@@ -79,10 +51,15 @@ def bootstrap_interval(values: ArrayLike, per: Floats | None = None) -> Interval
             means[-1] = means[-1][divisors > 0] / divisors[divisors > 0]
     low, high = percentile_ends(np.concatenate(means))
     if per is not None:
-        return Interval(float(table.mean() / per.mean()), float(low), float(high))
+        return ConfidenceInterval(float(table.mean() / per.mean()), float(low), float(high))
     if table.min() >= 0 and table.max() <= 1:  # Shares, which the widening may overstep.
         low, high = max(low, 0.0), min(high, 1.0)
-    return Interval(float(table.mean()), float(low), float(high))
+    return ConfidenceInterval(float(table.mean()), float(low), float(high))
+
+
+def stacked(seeds: list[dict[str, Floats]]) -> dict[str, Floats]:
+    """Each seed's measures, (episodes,), as one table for each measure, (seeds, episodes)."""
+    return {name: np.array([each[name] for each in seeds]) for name in seeds[0]}
 
 
 def with_intervals(scores: dict[str, Any]) -> dict[str, float]:

@@ -1,20 +1,28 @@
 """Scoring a policy behind wrappers, which may change its episodes' length and their reward."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from isac_gym.evaluation.control_episodes import ControlEpisodes, with_regret
 from isac_gym.evaluation.episode_set import Actions, EpisodeSet
+from isac_gym.evaluation.forms import action_form_of
 from isac_gym.evaluation.generators import global_generators_kept
 from isac_gym.evaluation.layers import layers_of
-from isac_gym.evaluation.playing import Played, Showing, paid_in, play, play_on, takes_batches
-from isac_gym.evaluation.stage import Stage, action_form_of
+from isac_gym.evaluation.playing import (
+    Played,
+    Showing,
+    choosing,
+    paid_in,
+    play,
+    play_on,
+    takes_batches,
+)
+from isac_gym.evaluation.stage import Stage
 from isac_gym.evaluation.statistics import Floats
 from isac_gym.evaluation.training import Trained
 from isac_gym.evaluation.wrapping import Wrapper
@@ -92,14 +100,14 @@ def observations_of(episodes: EpisodeSet, layers: Sequence[Any]) -> Any:
         seen.append(np.array(observation))
         return 0
 
-    _run(_choosing(note), episodes, layers)
+    _run(choosing(note), episodes, layers)
     return np.reshape(seen, (*episodes.observations.shape[:2], *seen[0].shape))
 
 
 def reaching(actions: Actions, episodes: EpisodeSet, layers: Sequence[Any]) -> Actions:
     """The waveforms that reach the cell when these actions, (E, T), are given to the wrappers."""
     script = iter(actions.ravel())
-    played = _run(_choosing(lambda _: next(script)), episodes, layers)
+    played = _run(choosing(lambda _: next(script)), episodes, layers)
     return np.array([each.actions for each in played], np.intp)
 
 
@@ -127,7 +135,7 @@ def _run(
     with global_generators_kept():
         stage = Stage(episodes, layers, forced)
         if policy is None:
-            policy = _choosing(lambda _: stage.sample() if forced is None else stage.as_forced())
+            policy = choosing(lambda _: stage.sample() if forced is None else stage.as_forced())
         return list(play_on(stage, policy, showing))
 
 
@@ -150,10 +158,6 @@ def _with_tables(
                 costs[episode, : len(each.costs), action] = each.costs
     known = replace(episodes, rewards=rewards, costs=costs if played[0].costs else None)
     return known if _predicts(known, played) and _predicts(known, random) else None
-
-
-def _choosing(choose: Callable[[Any], Any]) -> Any:
-    return SimpleNamespace(predict=lambda observation, **_: (choose(observation), None))
 
 
 def _is_whole(episodes: EpisodeSet, played: list[Played]) -> bool:

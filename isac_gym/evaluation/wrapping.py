@@ -45,8 +45,13 @@ def spelling(wrapper: Any) -> str:
     if not isinstance(wrapper, partial):
         return getattr(wrapper, "__name__", type(wrapper).__name__)
     named = (f"{name}={value!r}" for name, value in wrapper.keywords.items())
-    arguments = re.sub(r" at 0x\w+", "", ", ".join([*map(repr, wrapper.args), *named]))
+    arguments = without_addresses(", ".join([*map(repr, wrapper.args), *named]))
     return f"{spelling(wrapper.func)}({arguments})"
+
+
+def without_addresses(text: str) -> str:
+    """A `repr` that is the same in every process."""
+    return re.sub(r" at 0x\w+", "", text)
 
 
 def is_users(wrapper: Any) -> bool:

@@ -13,11 +13,12 @@ from numpy.typing import ArrayLike
 from isac_gym.bench.error_rates import LinkResult, Point, plan_points
 from isac_gym.cell import Cell
 from isac_gym.config import Config
-from isac_gym.files import atomic_path, write_csv
+from isac_gym.files import write_csv
 from isac_gym.jobs.outputs import claim_directory
 from isac_gym.jobs.workers import run_jobs
 from isac_gym.phy.coding.tables import MCS_TABLES
 from isac_gym.viz.link_curves import KMH_PER_MPS, draw_link_curves
+from isac_gym.viz.report import save_figure
 
 TABLE, FIGURE = "link.csv", "link.pdf"
 
@@ -77,8 +78,7 @@ class LinkCurves:
             figure = draw_link_curves(table, self.title, ("bler", "ber", "goodput_bps_per_hz"))
             output.begin()
             write_csv(table, out / TABLE, overwrite=True)
-            with atomic_path(out / FIGURE, overwrite=True) as draft:
-                figure.savefig(draft, metadata={"CreationDate": None})
+            save_figure(figure, out / FIGURE)
         return table
 
 

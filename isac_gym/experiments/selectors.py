@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from isac_gym.checks import check_choice, check_count
 from isac_gym.config import Config
 from isac_gym.config.serial import config_from_dict, config_to_dict
 from isac_gym.files import StrPath, atomic_path, check_format_version
+from isac_gym.jobs.provenance import warn_of_other_simulator
 from isac_gym.simulation import SIMULATOR_VERSION
 
 ENTRY_POINT_GROUP = "isac_gym.selectors"
@@ -128,9 +128,7 @@ def load_selector(path: StrPath) -> Selector:
         kind = classes[check_choice("its selector", content["selector"], classes)]
         selector = kind(config_from_dict(json.loads(content["config"]))).restore(content["state"])
         trained_on = content["simulator_version"]
-    if trained_on != SIMULATOR_VERSION:
-        message = f"{path} learned simulator version {trained_on}; this is {SIMULATOR_VERSION}"
-        warnings.warn(message, stacklevel=2)
+    warn_of_other_simulator(path, trained_on)
     return selector
 
 

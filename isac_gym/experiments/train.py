@@ -8,11 +8,16 @@ import pandas as pd
 
 from isac_gym.checks import check_count
 from isac_gym.config import Config
-from isac_gym.evaluation.agent_sources import AgentFailed, AgentSource, blamed_on, find_agent
+from isac_gym.evaluation.agent_sources import AgentSource, find_agent
+from isac_gym.evaluation.blame import AgentFailed, blamed_on
 from isac_gym.evaluation.control_episodes import episode_set
-from isac_gym.evaluation.entering import CONTROL_VALIDATION_EPISODES, Course
-from isac_gym.evaluation.episode_set import EpisodeSet, description_of, reserved_seed
-from isac_gym.evaluation.evaluate import held_out_episodes, refuse_wrong_wrappers
+from isac_gym.evaluation.entering import Schooling
+from isac_gym.evaluation.episode_set import EpisodeSet, description_of
+from isac_gym.evaluation.preflight import refuse_wrong_wrappers
+from isac_gym.evaluation.reserved import (
+    control_validation_episodes,
+    held_out_episodes,
+)
 from isac_gym.evaluation.saved_agents import (
     MANIFEST,
     Files,
@@ -26,12 +31,11 @@ from isac_gym.evaluation.training_log import LOG_FILE, TrainingLog, remove_log
 from isac_gym.evaluation.wrapped_scores import actions_of, behind
 from isac_gym.evaluation.wrapping import Wrapper, constraining
 from isac_gym.files import RUN_FILE, check_writable
-from isac_gym.jobs.isolation import Lost, Task, run_alone
+from isac_gym.jobs.isolation import Errand, Lost, run_alone
 from isac_gym.jobs.ledger import unused_path
 from isac_gym.jobs.outputs import claim_directory
 from isac_gym.jobs.progress import progress_bar
 from isac_gym.jobs.provenance import run_record
-from isac_gym.jobs.recordings import episode_dataset
 
 
 def train_and_save(
@@ -66,7 +70,7 @@ def train_and_save(
         log = unused_path(out.absolute() / "tensorboard" / LOG_FILE)
         work = partial(_work, source, config, seed, steps, episodes, switch_cost, wrappers, log)
         try:
-            if isinstance(done := run_alone(Task(work)), Lost):
+            if isinstance(done := run_alone(Errand(work)), Lost):
                 raise AgentFailed(f"Agent {source.name} {done.cause}.")
         except BaseException:
             remove_log(log)
@@ -94,11 +98,10 @@ def _work(
 
     @cache
     def validation() -> EpisodeSet:
-        count = min(episodes, CONTROL_VALIDATION_EPISODES)
-        recording = episode_dataset(count, reserved_seed(seed, "validation"), config, workers=1)
+        recording = control_validation_episodes(episodes, seed, config, workers=1)
         return behind(episode_set(recording, switch_cost), wrappers, planned=False)
 
-    course = Course(description_of(config, switch_cost), tuple(wrappers), validation)
+    schooling = Schooling(description_of(config, switch_cost), tuple(wrappers), validation)
     with blamed_on(source.name):
         agent_class = source.load()
     source.check_options(agent_class)
@@ -106,7 +109,7 @@ def _work(
         raise ValueError(f"{source.name} has no save(directory) and load(directory, env)")
     log = TrainingLog(log_file)
     with blamed_on(source.name), progress_bar("Training", steps) as report:
-        trained = course.train(agent_class, seed, steps, report, log, **source.options)
+        trained = schooling.train(agent_class, seed, steps, report, log, **source.options)
         report(trained.env.calls)
         files = agent_files(trained.agent, source, config, switch_cost)
         if RUN_FILE in files:

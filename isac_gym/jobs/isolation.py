@@ -27,51 +27,51 @@ _START = (
     "results = os.dup(1); os.dup2(2, 1); sys.path[:] = sys.argv[2:]; "
     f"from {__name__} import serve; serve(results, int(sys.argv[1]))"
 )
-#: How long a finished task's process may take to flush its files and run its exit handlers.
+#: How long a finished errand's process may take to flush its files and run its exit handlers.
 _EXIT_S = 30
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class Errand:
     call: Callable[[], Any]
-    #: Tasks of one group may follow each other in a process, which then loads its libraries once.
-    #: With None, the task gets a new process.
+    #: Errands of one group may follow each other in a process, which then loads its libraries once.
+    #: With None, the errand gets a new process.
     group: Hashable = None
     time_limit_s: float | None = None
 
 
 @dataclass(frozen=True)
 class Lost:
-    """Stands for the result of a task whose process ended first."""
+    """Stands for the result of an errand whose process ended first."""
 
-    #: Completes a sentence that starts with the task's name.
+    #: Completes a sentence that starts with the errand's name.
     cause: str
 
 
 def run_apart(
-    tasks: Sequence[Task],
+    errands: Sequence[Errand],
     workers: int | None = None,
     scheduler: str | None = None,
     description: str | None = None,
     is_wanted: Callable[[int], bool] = lambda index: True,
 ) -> Iterator[tuple[int, Any]]:
-    """As `run_jobs`, but never in this process, and with a `Lost` for a task that kills its own.
+    """As `run_jobs`, but never in this process, and with a `Lost` for an errand that kills its own.
 
-    A local task is left out if `is_wanted(index)` is false when its turn comes.
+    A local errand is left out if `is_wanted(index)` is false when its turn comes.
     """
     workers = count_workers(workers)
     if scheduler:
-        yield from run_jobs(run_alone, tasks, workers, scheduler, description)
+        yield from run_jobs(run_alone, errands, workers, scheduler, description)
         return
     release_workers()
-    waiting = dict(enumerate(tasks))
-    processes = [_Process() for _ in range(min(workers, len(tasks)))]
+    waiting = dict(enumerate(errands))
+    processes = [_Process() for _ in range(min(workers, len(errands)))]
     running: dict[Future[Any], tuple[int, _Process]] = {}
-    with ThreadPoolExecutor(workers) as threads, progress_bar(description, len(tasks)) as report:
+    with ThreadPoolExecutor(workers) as threads, progress_bar(description, len(errands)) as report:
         try:
             while True:
-                waiting = {index: task for index, task in waiting.items() if is_wanted(index)}
+                waiting = {index: errand for index, errand in waiting.items() if is_wanted(index)}
                 for process in set(processes) - {busy for _, busy in running.values()}:
                     if waiting:
                         index = _next_for(process, waiting, processes)
@@ -79,7 +79,7 @@ def run_apart(
                         running[threads.submit(process.run, waiting.pop(index))] = index, process
                     else:
                         process.close()
-                report(len(tasks) - len(waiting) - len(running))
+                report(len(errands) - len(waiting) - len(running))
                 if not running:
                     return
                 # Windows delivers Ctrl-C only between waits.
@@ -90,11 +90,11 @@ def run_apart(
                 process.close()
 
 
-def run_alone(task: Task) -> Any:
-    """The task's result, or a `Lost`, from a new process."""
+def run_alone(errand: Errand) -> Any:
+    """The errand's result, or a `Lost`, from a new process."""
     with closing(_Process()) as process:
         process.prepare(None)
-        return process.run(task)
+        return process.run(errand)
 
 
 class _Process:
@@ -113,29 +113,29 @@ class _Process:
             self._child = psutil.Popen(command, env=os.environ | _ONE_THREAD, **pipes)
         self.group = group
 
-    def run(self, task: Task) -> Any:
-        child, late, call = self._child, threading.Event(), dumps(task.call)
+    def run(self, errand: Errand) -> Any:
+        child, late, call = self._child, threading.Event(), dumps(errand.call)
 
         def stop() -> None:
             late.set()
             _kill(child)
 
-        timer = threading.Timer(task.time_limit_s or threading.TIMEOUT_MAX, stop)
+        timer = threading.Timer(errand.time_limit_s or threading.TIMEOUT_MAX, stop)
         try:
             _send(child.stdin, call)
-            pickle.load(child.stdout)  # Python has started, which the task is not charged for.
+            pickle.load(child.stdout)  # Python has started, which the errand is not charged for.
             timer.start()
             answer = pickle.load(child.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             status = int(child.wait())
             self.group = None
             if late.is_set():
-                return Lost(f"passed the time limit of {task.time_limit_s:g} s, and was stopped")
+                return Lost(f"passed the time limit of {errand.time_limit_s:g} s, and was stopped")
             how = f"exit status {status}" if status >= 0 else f"signal {-status}"
             return Lost(f"ended its process ({how}): it quit, crashed or ran out of memory")
         finally:
             timer.cancel()
-        if task.group is None or late.is_set():
+        if errand.group is None or late.is_set():
             self.group = None
             child.stdin.close()
             with suppress(psutil.TimeoutExpired):
@@ -153,8 +153,8 @@ class _Process:
                 pass  # Leaving the block closes its pipes and waits for it.
 
 
-def _next_for(process: _Process, waiting: dict[int, Task], processes: list[_Process]) -> int:
-    """The first task of its own group, or else of a group that no other process has loaded."""
+def _next_for(process: _Process, waiting: dict[int, Errand], processes: list[_Process]) -> int:
+    """The first errand of its own group, or else of a group that no other process has loaded."""
     loaded = {each.group for each in processes} - {None}
 
     def cost(index: int) -> int:

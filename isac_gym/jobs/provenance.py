@@ -1,6 +1,7 @@
 """What is saved beside a run's results, so that `--config` repeats the run."""
 
 import platform
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,13 @@ def versions() -> dict[str, str]:
         "simulator": str(SIMULATOR_VERSION),
         **{name: version(name) for name in _LIBRARIES},
     }
+
+
+def warn_of_other_simulator(path: Path, learned: Any) -> None:
+    """For a saved model, which says what version of the simulator it `learned`."""
+    if learned != SIMULATOR_VERSION:
+        message = f"{path} learned simulator version {learned}; this is {SIMULATOR_VERSION}"
+        warnings.warn(message, stacklevel=3)
 
 
 def run_record(command: str, config: Config, seed: int, **options: Any) -> str:

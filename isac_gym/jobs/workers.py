@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from isac_gym.checks import check_count
 from isac_gym.jobs.progress import progress_bar
 
-Job = TypeVar("Job")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_WORKERS = 1024
@@ -30,8 +30,8 @@ class WorkerKilled(OSError, BrokenExecutor):
 
 
 def run_jobs(
-    function: Callable[[Job], Result],
-    jobs: Sequence[Job],
+    function: Callable[[Item], Result],
+    jobs: Sequence[Item],
     workers: int | None = None,
     scheduler: str | None = None,
     description: str | None = None,
@@ -65,7 +65,7 @@ def release_workers() -> None:
     get_reusable_executor(reuse=True).shutdown()
 
 
-def _on_one_thread(function: Callable[[Job], Result], index: int, job: Job) -> tuple[int, Result]:
+def _on_one_thread(function: Callable[[Item], Result], index: int, job: Item) -> tuple[int, Result]:
     with threadpool_limits(1):
         return index, function(job)
 

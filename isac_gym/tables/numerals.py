@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+TEXT = "string[pyarrow]"
 _PLAIN = r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _LEAD = "-?[1-9][0-9]{0,2}"
 # Spaces and apostrophes group thousands, and never mark decimals.
@@ -12,6 +13,29 @@ _GAP = "[ \u00a0\u2009\u202f'\u2019]"
 
 class UnreadableNumber(ValueError):
     """Its arguments are the cell's position and the cause."""
+
+
+def read_together(
+    columns: list[pd.Series],
+    texts: list[pd.Series],
+    point_is_decimal: bool,
+    small: NDArray[np.bool_] | bool = False,
+) -> list[pd.Series]:
+    """The plain numerals of each column's text. Each shows how the others write their numbers."""
+    exact, rows = np.concatenate([*map(_stored_as_numbers, columns)]), columns[0].index
+    try:
+        text = plain_numerals(pd.concat(texts, ignore_index=True), point_is_decimal, exact, small)
+    except UnreadableNumber as error:
+        position, cause = error.args
+        column, row = divmod(position, len(rows))
+        raise ValueError(f"row {rows[row]}, column {columns[column].name}: {cause}") from None
+    return [text.iloc[start : start + len(rows)] for start in range(0, len(text), len(rows))]
+
+
+def _stored_as_numbers(column: pd.Series) -> NDArray[np.bool_]:
+    if column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype):
+        return np.array([not isinstance(cell, str) for cell in column])
+    return np.full(len(column), not pd.api.types.is_string_dtype(column.dtype))
 
 
 def plain_numerals(

@@ -8,8 +8,8 @@ import pandas as pd
 from isac_gym.cell import Cell
 from isac_gym.files import StrPath
 from isac_gym.tables.columns import fields_named
-from isac_gym.tables.numerals import UnreadableNumber, plain_numerals
-from isac_gym.tables.scenarios import read_cells, stored_as_numbers
+from isac_gym.tables.formats import read_cells
+from isac_gym.tables.numerals import TEXT, read_together
 
 COLUMNS = ("user", "gain_real", "gain_imag", "delay_s", "doppler_hz")
 
@@ -40,12 +40,5 @@ def _column(cells: pd.DataFrame, name: str) -> pd.Series:
 def _numbers(columns: list[pd.Series], point_is_decimal: bool) -> np.ndarray:
     if columns[0].empty:
         raise ValueError("no paths below the header")
-    text = pd.concat([column.astype("string[pyarrow]") for column in columns])
-    exact = np.concatenate([stored_as_numbers(column) for column in columns])
-    try:
-        numerals = plain_numerals(text.reset_index(drop=True), point_is_decimal, exact)
-    except UnreadableNumber as error:
-        position, cause = error.args
-        name = columns[position // len(columns[0])].name
-        raise ValueError(f"row {text.index[position]}, column {name}: {cause}") from None
-    return numerals.astype(float).to_numpy().reshape(len(columns), -1)
+    numerals = read_together(columns, [each.astype(TEXT) for each in columns], point_is_decimal)
+    return np.array([each.astype(float) for each in numerals])

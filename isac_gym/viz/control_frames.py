@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.lines import Line2D
 from matplotlib.patches import Ellipse, Patch
 from numpy.typing import NDArray
 
+from isac_gym.viz.backdrop import Backdrop
 from isac_gym.viz.cell import CLASS_COLOURS, draw_site, draw_users
 from isac_gym.viz.control_view import ControlView, service_lines
 from isac_gym.viz.style import LEGEND, new_figure, plain
@@ -47,17 +47,11 @@ class ControlPainter:
         axes["queues"].legend(
             handles=keys, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, **LEGEND
         )
-        self._canvas = FigureCanvasAgg(figure)
-        self._canvas.draw()
-        self._background = self._canvas.copy_from_bbox(figure.bbox)
+        self._backdrop = Backdrop(figure)
 
     def paint(self, view: ControlView) -> NDArray[np.uint8]:
         """A fresh RGB image, (height, width, 3)."""
-        self._canvas.restore_region(self._background)
-        for artist in (*self._map(view), *self._queues(view), *self._gauges(view)):
-            self._canvas.figure.draw_artist(artist)
-            artist.remove()
-        return np.asarray(self._canvas.buffer_rgba())[..., :3].copy()
+        return self._backdrop.frame([*self._map(view), *self._queues(view), *self._gauges(view)])
 
     def _map(self, view: ControlView) -> list[Artist]:
         axes = self._axes["cell"]

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from numpy.typing import NDArray
 
 from isac_gym.metrics import OBJECTIVES
+from isac_gym.viz.backdrop import Backdrop
 from isac_gym.viz.cell import CLASS_COLOURS, draw_site, draw_users
 from isac_gym.viz.style import new_figure, waveform_label
 from isac_gym.viz.text import scenario_lines
@@ -33,9 +33,7 @@ class FramePainter:
         self._choice = notes.text(-0.3, 0.02, "", weight="bold", size="large")
         bars.set(xlim=(0, 1), xlabel="demand-weighted objective")
         bars.invert_yaxis()
-        self._canvas = FigureCanvasAgg(figure)
-        self._canvas.draw()
-        self._background = self._canvas.copy_from_bbox(figure.bbox)
+        self._backdrop = Backdrop(figure)
 
     def paint(self, view: "CellView") -> NDArray[np.uint8]:
         """A fresh RGB image, (height, width, 3)."""
@@ -47,10 +45,5 @@ class FramePainter:
         for bar, text, value in zip(self._bars, self._values, objectives, strict=True):
             bar.set_width(value)
             text.set_text(f"{value:.3f}" if played else "")
-        users = draw_users(self._cell, view)
-        self._canvas.restore_region(self._background)
-        for artist in (*users, *self._bars, *self._values, self._notes, self._choice):
-            self._canvas.figure.draw_artist(artist)
-        for artist in users:
-            artist.remove()
-        return np.asarray(self._canvas.buffer_rgba())[..., :3].copy()
+        lasting = *self._bars, *self._values, self._notes, self._choice
+        return self._backdrop.frame(draw_users(self._cell, view), lasting)

@@ -42,7 +42,7 @@ def write_report(path: StrPath, title: str, sections: Sequence[Section]) -> None
         figures = [block for block in section.blocks if isinstance(block, Figure)]
         for number, figure in enumerate(figures, 1):
             name = figure.get_gid() or slug(section.title) + f"-{number}" * (number > 1)
-            images[figure] = save_figure(figure, Path(path).parent / "figures" / name)
+            images[figure] = _in_all_formats(figure, Path(path).parent / "figures" / name)
     pages = Environment(
         loader=PackageLoader("isac_gym.viz"), autoescape=True, undefined=StrictUndefined
     )
@@ -53,12 +53,16 @@ def write_report(path: StrPath, title: str, sections: Sequence[Section]) -> None
     write_text(path, page, overwrite=True)
 
 
-def save_figure(figure: Figure, stem: Path) -> Path:
+def _in_all_formats(figure: Figure, stem: Path) -> Path:
     """Write it in each of `FIGURE_FORMATS`, and return the path of the PNG."""
     for suffix in FIGURE_FORMATS:
-        # Without a date, the same figure is the same file.
-        undated = {"CreationDate": None} if suffix == "pdf" else None
-        with atomic_path(f"{stem}.{suffix}", overwrite=True) as draft:
-            figure.savefig(draft, metadata=undated)
+        save_figure(figure, Path(f"{stem}.{suffix}"))
         figure.set_layout_engine("none")  # Laying out is most of the cost, and once is enough.
     return Path(f"{stem}.png")
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    # Without a date, the same figure is the same file.
+    undated = {"CreationDate": None} if path.suffix == ".pdf" else None
+    with atomic_path(path, overwrite=True) as draft:
+        figure.savefig(draft, metadata=undated)

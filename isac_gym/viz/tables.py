@@ -35,12 +35,11 @@ def write_tables(directory: Path, command: str, tables: Mapping[str, pd.DataFram
 
 def markdown(tables: Mapping[str, pd.DataFrame]) -> str:
     def line(cells: list[str]) -> str:
-        # A bracket is escaped only where it would make a link, so that intervals stay legible.
-        escaped = (re.sub(r"[\\`*_<>|&$~!@]|\](?=[(\[:])", r"\\\g<0>", cell) for cell in cells)
-        return f"| {' | '.join(escaped)} |\n"
+        return f"| {' | '.join(map(_markdown_text, cells))} |\n"
 
     return "\n".join(
-        f"### {caption}\n\n{line(list(table))}|---{'|--:' * (table.shape[1] - 1)}|\n"
+        f"### {_markdown_text(caption)}\n\n"
+        f"{line(list(table))}|---{'|--:' * (table.shape[1] - 1)}|\n"
         + "".join(map(line, table.to_numpy().tolist()))
         for caption, table in tables.items()
     )
@@ -62,6 +61,16 @@ def latex(tables: Mapping[str, pd.DataFrame], command: str) -> str:
     )
 
 
+def _one_line(text: str) -> str:
+    """A line break would end a table's row, and leave the rest of the text outside it."""
+    return " ".join(text.splitlines())
+
+
+def _markdown_text(text: str) -> str:
+    # A bracket is escaped only where it would make a link, so that intervals stay legible.
+    return re.sub(r"[\\`*_<>|&$~!@]|\](?=[(\[:])", r"\\\g<0>", _one_line(text))
+
+
 def _latex_text(text: str) -> str:
     # A hyphen before a number would be set as a hyphen, and not as a minus sign.
-    return re.sub(r"(?<![\w-])-(?=\d)", "$-$", text.translate(str.maketrans(_LATEX)))
+    return re.sub(r"(?<![\w-])-(?=\d)", "$-$", _one_line(text).translate(str.maketrans(_LATEX)))

@@ -6,8 +6,8 @@ from isac_baselines.rules import DemandRule, Fixed, Oracle
 from isac_gym import Config, Scenario
 from isac_gym.envs.replay import ReplayEnv
 from isac_gym.envs.wrappers import PreferenceReward
+from isac_gym.evaluation.measures import regret, top1_inclusion
 from isac_gym.evaluation.metering import MeteredEnv
-from isac_gym.evaluation.statistics import regret, top1_inclusion
 from isac_gym.simulation.outcome import Recording
 
 SUPERVISED = [

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import skops.io
 
-from isac_gym.experiments import selectors
 from isac_gym.experiments.selectors import load_selector, save_selector
+from isac_gym.jobs import provenance
 from isac_gym.scenario import InvalidScenario
 
 STORED = Path(__file__).parents[1] / "stored" / "score-selector.skops"
@@ -64,7 +64,7 @@ def test_other_skops_files_are_refused(content, cause, tmp_path):
 
 def test_a_model_of_another_simulator_version_warns(trained, tmp_path, monkeypatch):
     save_selector(trained("mlp"), tmp_path / "model.skops")
-    monkeypatch.setattr(selectors, "SIMULATOR_VERSION", selectors.SIMULATOR_VERSION + 1)
+    monkeypatch.setattr(provenance, "SIMULATOR_VERSION", provenance.SIMULATOR_VERSION + 1)
     with pytest.warns(UserWarning, match="simulator version"):
         load_selector(tmp_path / "model.skops")
 

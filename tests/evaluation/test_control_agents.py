@@ -16,9 +16,9 @@ from isac_gym.envs.control.planning import Rehearsal
 from isac_gym.envs.wrappers import Constrain, PreferenceReward
 from isac_gym.evaluation.beam_search import best_plan
 from isac_gym.evaluation.control_episodes import episode_set
-from isac_gym.evaluation.episode_set import reserved_seed
 from isac_gym.evaluation.metering import MeteredEnv
-from isac_gym.evaluation.pacing import MAX_TRIALS
+from isac_gym.evaluation.reserved import reserved_seed
+from isac_gym.evaluation.tuning import MAX_TRIALS
 from isac_gym.experiments.train import train_and_save
 
 CONFIG = isac_gym.control_config(

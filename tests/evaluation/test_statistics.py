@@ -5,7 +5,8 @@ import pytest
 
 from isac_gym import pareto_mask
 from isac_gym.evaluation.episode_set import EpisodeSet
-from isac_gym.evaluation.statistics import bootstrap_interval, pareto_regret, regret
+from isac_gym.evaluation.measures import pareto_regret, regret
+from isac_gym.evaluation.statistics import bootstrap_interval
 from isac_gym.experiments.comparison.switch_baselines import with_hysteresis
 
 J = np.array([[0.2, 0.2, 0.4], [0.1, 0.15, 0.15], [0.3, 0.0, 0.1]])

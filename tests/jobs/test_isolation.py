@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from isac_gym.digests import source_digest
-from isac_gym.jobs.isolation import Task, run_alone, run_apart
+from isac_gym.jobs.isolation import Errand, run_alone, run_apart
 
 
 def test_a_group_shares_a_process_until_it_dies():
@@ -17,7 +17,7 @@ def test_a_group_shares_a_process_until_it_dies():
         os.kill(os.getpid(), signal.SIGKILL)
 
     calls = [(os.getpid, "a"), (os.getpid, None), (os.getpid, "a"), (crash, "a"), (os.getpid, "a")]
-    results = dict(run_apart([Task(*call) for call in calls], workers=1))
+    results = dict(run_apart([Errand(*call) for call in calls], workers=1))
     assert results[0] == results[2]
     assert len({os.getpid(), results[0], results[1], results[4]}) == 4
     assert "signal 9" in results[3].cause
@@ -29,7 +29,7 @@ def test_the_time_limit_also_ends_what_a_task_started(tmp_path):
         (tmp_path / "pid").write_text(str(child.pid))
         time.sleep(100)
 
-    assert "time limit of 1 s" in run_alone(Task(hang, time_limit_s=1)).cause
+    assert "time limit of 1 s" in run_alone(Errand(hang, time_limit_s=1)).cause
     pid = int((tmp_path / "pid").read_text())
     time.sleep(0.2)
     assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
@@ -40,12 +40,12 @@ def test_a_file_that_a_task_leaves_open_is_not_lost(tmp_path):
         sys.kept_open = (tmp_path / "log").open("w")
         sys.kept_open.write("last line")
 
-    run_alone(Task(log))
+    run_alone(Errand(log))
     assert (tmp_path / "log").read_text() == "last line"
 
 
 def test_printing_is_harmless_and_an_error_reaches_the_caller():
-    tasks = [Task(partial(print, "noise"), "a"), Task(partial(int, "three"), "a")]
+    tasks = [Errand(partial(print, "noise"), "a"), Errand(partial(int, "three"), "a")]
     results = run_apart(tasks, workers=1)
     assert next(results) == (0, None)
     with pytest.raises(ValueError, match="three"):

@@ -10,7 +10,7 @@ import pytest
 from isac_gym.viz.radio import draw_lines
 from isac_gym.viz.report import Section, write_report
 from isac_gym.viz.style import line_style
-from isac_gym.viz.tables import latex, write_tables
+from isac_gym.viz.tables import latex, markdown, write_tables
 
 TABLES = {"Regret (%)": pd.DataFrame({"Agent": ["[a]_$&#{^~\\", "b-1"], "Score": ["-0.1", "1"]})}
 
@@ -50,3 +50,11 @@ def test_latex_compiles_the_tables(tmp_path):
     (tmp_path / "paper.tex").write_text(paper + r"\input{tables}\end{document}")
     subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, check=True, input=b"")
     assert r"\newlabel{tab:compare-regret}" in (tmp_path / "paper.aux").read_text()
+
+
+def test_a_note_with_line_breaks_stays_in_its_row():
+    broken, whole = (
+        {"A <b>": pd.DataFrame({"Agent": ["mine"], "Note": [note]})} for note in ("a\n# b", "a # b")
+    )
+    assert markdown(broken) == markdown(whole) and "<b>" not in markdown(whole)
+    assert latex(broken, "suite") == latex(whole, "suite")

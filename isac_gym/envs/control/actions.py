@@ -104,12 +104,10 @@ class ActionForm:
         what = "action (a preference for each waveform, power, share)"
         *preferences, power, share = check_length(what, given, waveforms + 2)
         liked = [check_number("the action's preference", each, -1, 1) for each in preferences]
-        return [
-            liked.index(max(liked)),
-            min(
-                int((check_number("the action's power", power, -1, 1) + 1) / 2 * powers), powers - 1
-            ),
-            min(
-                int((check_number("the action's share", share, -1, 1) + 1) / 2 * shares), shares - 1
-            ),
-        ]
+        power = _part_of(check_number("the action's power", power, -1, 1), powers)
+        share = _part_of(check_number("the action's share", share, -1, 1), shares)
+        return [liked.index(max(liked)), power, share]
+
+
+def _part_of(value: float, parts: int) -> int:
+    return min(int((value + 1) / 2 * parts), parts - 1)

@@ -62,10 +62,8 @@ class _Recorded:
     def __init__(self, description: ControlDescription, *count: int) -> None:
         super().__init__(description, *count)  # type: ignore[call-arg]
         self._control = description.recording
-        self._position, self._silence = (
-            description.form.position,
-            silence(description.config.num_users),
-        )
+        self._position = description.form.position
+        self._silence = silence(description.config.num_users)
         # Fresh traffic is asked for so that the radio's episodes can repeat.
         self._fresh = self._warned = description.fresh_traffic
         self._open_episodes: dict[int, Episode] = {}

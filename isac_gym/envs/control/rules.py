@@ -25,11 +25,9 @@ class ControlRules(Rules):
     """The state is the services' `State`, which a transition changes in place."""
 
     def __init__(self, description: ControlDescription) -> None:
-        self._config, self._terms, self._form = (
-            description.config,
-            description.terms,
-            description.form,
-        )
+        self._config = description.config
+        self._terms = description.terms
+        self._form = description.form
         self.action_space = self._form.space
         known = 0, self.blank_states(1).known.shape[1]
         self.observation_space = gym.spaces.Box(
@@ -87,10 +85,8 @@ class ControlRules(Rules):
     def outcome(self, state: State, radio: Any, cell: int | None = None) -> Outcome:
         """Its `waveforms` label the flat actions, and its `metrics` are what `info` would hold."""
         cell, actions = cell or 0, self._form.actions
-        own, reports = (
-            state.of(cell),
-            np.zeros(len(actions), REPORT),
-        )
+        own = state.of(cell)
+        reports = np.zeros(len(actions), REPORT)
         z, users = radio.scenario.reshape(-1, len(FIELDS))[cell], radio.users(cell)
         for index, action in enumerate(actions):
             sent = radio.send(cell, action)
@@ -98,10 +94,8 @@ class ControlRules(Rules):
         metrics = {name: reports[name].copy() for name in _NAMES}
         objectives = metrics.pop("vector_reward")
         shares = np.bincount(users["service"], minlength=3).clip(1) / len(users)
-        labels, pareto = (
-            map(self._form.label, actions),
-            pareto_mask(objectives, self._config.epsilon),
-        )
+        labels = map(self._form.label, actions)
+        pareto = pareto_mask(objectives, self._config.epsilon)
         return Outcome(tuple(labels), objectives, pareto, metrics, objectives / shares)
 
     def view(self, state: State, radio: Any, action: Action | None, info: Info) -> ControlView:

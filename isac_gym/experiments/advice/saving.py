@@ -6,7 +6,7 @@ import pandas as pd
 
 from isac_gym.files import write_csv
 from isac_gym.scenario import FIELDS
-from isac_gym.tables.scenarios import PARQUET_SUFFIXES
+from isac_gym.tables.formats import PARQUET_SUFFIXES
 from isac_gym.tables.workbook import check_fits_workbook, write_workbook
 
 _CSV_SUFFIXES = (".csv", ".txt", "")

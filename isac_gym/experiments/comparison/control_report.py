@@ -4,6 +4,7 @@ import numpy as np
 
 from isac_gym.envs.control.planning import Rehearsal
 from isac_gym.evaluation.control_episodes import ControlEpisodes
+from isac_gym.evaluation.tuning import MAX_TRIALS
 from isac_gym.experiments.comparison import control_tables, report, tables
 from isac_gym.experiments.comparison.plan import BEST_FIXED, ORACLE, RULE, Plan
 from isac_gym.experiments.comparison.results import Results, leader
@@ -24,7 +25,7 @@ def sections(plan: Plan, splits: Splits, runs: list[Run], results: Results) -> l
                 "The gain in users served, in percentage points, paired by seed and episode. A "
                 "difference is clear where its interval excludes zero. A one-step learner is a "
                 "bandit, or an RL agent at discount 0. The best of them is picked on the held-out "
-                "episodes, so a gain over it is conservative.",
+                "episodes, which flatters it a little, and so is the RL agent of the first lines.",
                 control_tables.gains(results),
             ],
         ),
@@ -71,7 +72,8 @@ def _leaderboard(plan: Plan, splits: Splits, results: Results) -> Section:
             "The oracle is a plan found by beam search, knowing every packet and echo to come. It "
             "can be achieved and is not a bound. Regret is the share of its service that is lost."
             f"{caveats} The supervised agents choose the waveform from z. Their power, share and "
-            f"pace, and the settings of {BEST_FIXED} and {RULE}, are tuned on validation episodes.",
+            f"pace, and the settings of {BEST_FIXED} and {RULE}, are tuned on validation episodes: "
+            f"at most {MAX_TRIALS} trials each, which are not counted as simulator calls.",
             control_tables.leaderboard(results),
             *tables.notes(results),
         ],

@@ -2,15 +2,16 @@
 
 import pandas as pd
 
-from isac_gym.experiments.comparison.plan import BEST_FIXED, RULE
-from isac_gym.experiments.comparison.results import ONE_STEP, Results
-from isac_gym.experiments.comparison.tables import (
+from isac_gym.experiments.comparison.cells import (
+    against,
     as_text,
-    families_of,
     in_columns,
-    regret_by_budget,
+    timings,
     with_interval,
 )
+from isac_gym.experiments.comparison.plan import BEST_FIXED, RULE
+from isac_gym.experiments.comparison.results import ONE_STEP, Results
+from isac_gym.experiments.comparison.tables import families_of, regret_by_budget
 from isac_gym.metrics import OBJECTIVES
 
 #: Each column's measure, the factor to its unit, and its format.
@@ -56,8 +57,7 @@ def leaderboard(results: Results) -> pd.DataFrame:
             **limited,
             "Regret (%)": with_interval(summary, "regret", "{:.1f}"),
             "Simulator calls": as_text(summary.simulator_calls, "{:,.0f}"),
-            "Training (s)": as_text(summary.training_time_s, "{:.1f}"),
-            "Decision (ms)": as_text(1e3 * summary.decision_latency_s, "{:.3f}"),
+            **timings(summary),
         }
     )
 
@@ -66,9 +66,7 @@ def gains(results: Results) -> pd.DataFrame:
     table = pd.DataFrame({"Agent": results.summary.agent})
     for reference in references(results):
         rows = gain_over(results, reference)
-        cells = with_interval(rows, "gain", "{:+.1f}")
-        cells = cells.where((rows.gain_low > 0) | (rows.gain_high < 0), cells + " tie")
-        table[f"Over {reference}"] = cells.where(rows.agent != reference, "")
+        table[f"Over {reference}"] = against(reference, rows, "gain", "{:+.1f}")
     return table
 
 

@@ -7,7 +7,7 @@ from isac_gym.config.serial import config_to_dict
 from isac_gym.digests import digest
 from isac_gym.evaluation.episode_set import EpisodeSet
 from isac_gym.experiments.comparison.job import Job
-from isac_gym.experiments.comparison.runs import Kept
+from isac_gym.experiments.comparison.runs import KeptJob
 from isac_gym.jobs.inputs import changed_inputs, libraries_digest
 from isac_gym.jobs.pickling import dumps
 from isac_gym.jobs.provenance import versions
@@ -35,7 +35,7 @@ def identities(jobs: list[Job]) -> dict[Job, dict[str, str]]:
     }
 
 
-def why_outdated(kept: Kept, identity: dict[str, str], time_limit_s: float | None) -> str:
+def why_outdated(kept: KeptJob, identity: dict[str, str], time_limit_s: float | None) -> str:
     """Empty if the kept result is the one that the job would give now."""
     changed = [name for name, value in identity.items() if kept.identity.get(name) != value]
     if changed := changed or changed_inputs(kept.inputs):

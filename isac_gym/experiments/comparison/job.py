@@ -11,14 +11,9 @@ from time import perf_counter
 import numpy as np
 
 from isac_gym.digests import PACKAGE_SOURCE
-from isac_gym.evaluation.agent_sources import (
-    AgentFailed,
-    AgentSource,
-    blamed_on,
-    file_name,
-    package_digest,
-)
-from isac_gym.evaluation.entering import Course
+from isac_gym.evaluation.agent_sources import AgentSource, file_name, package_digest
+from isac_gym.evaluation.blame import AgentFailed, blamed_on
+from isac_gym.evaluation.entering import Schooling
 from isac_gym.evaluation.episode_set import Actions, EpisodeSet
 from isac_gym.evaluation.layers import layers_of
 from isac_gym.evaluation.playing import decision_latency_s
@@ -142,10 +137,10 @@ class Job:
         (source,), (log,) = self.sources, logs
         agent_class = source.load()
         # A new agent for each budget: its schedules fit, and none trains after being tested.
-        course, calls, actions = Course.of(self.training, self.validation), [], []
+        schooling, calls, actions = Schooling.of(self.training, self.validation), [], []
         for budget in self.budgets:
             whole = log if budget == self.budgets[-1] else None
-            trained = course.train(agent_class, self.seed, budget, None, whole, **source.options)
+            trained = schooling.train(agent_class, self.seed, budget, None, whole, **source.options)
             calls.append(trained.env.calls)
             try:
                 actions.append(actions_of(trained, self.held_out))

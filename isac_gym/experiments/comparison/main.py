@@ -1,28 +1,23 @@
 """A comparison from start to finish."""
 
-import sys
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from isac_gym.evaluation.agent_sources import refuse_wrong_agents
-from isac_gym.evaluation.evaluate import refuse_wrong_wrappers
+from isac_gym.evaluation.preflight import refuse_wrong_agents, refuse_wrong_wrappers
 from isac_gym.experiments.comparison import control_report, control_tables, report, tables
+from isac_gym.experiments.comparison.directory import REPORT, results_directory
 from isac_gym.experiments.comparison.plan import Plan
 from isac_gym.experiments.comparison.results import Results, tabulate
 from isac_gym.experiments.comparison.schedule import run_all
 from isac_gym.experiments.comparison.splits import sampled_splits, trace_parts, trace_splits
-from isac_gym.files import RUN_FILE, StrPath, atomic_path, write_csv
-from isac_gym.jobs.outputs import claim_directory
+from isac_gym.files import StrPath, write_csv
 from isac_gym.jobs.provenance import run_record
-from isac_gym.viz.report import write_report
+from isac_gym.viz.report import save_figure, write_report
 from isac_gym.viz.tables import TABLE_FILES, write_tables
 
 DEFAULT_OUT = "results/compare"
-#: Written last, so a directory that has it holds a finished comparison.
-REPORT = "report.html"
 _RESULTS = (
     *(REPORT, *TABLE_FILES, "headline.png"),
     *(f"{table}.csv" for table in Results.__annotations__),
@@ -51,8 +46,7 @@ def compare(
     Simulated episodes are kept in `cache` (by default, `out`/episodes), which runs may share.
     """
     plan = replace(plan)  # The agents' code may have changed since the plan was made.
-    asked = [source for source in plan.entrants if source not in plan.fixed_waveforms]
-    refuse_wrong_agents([*asked, *plan.candidates], plan.time_limit)
+    refuse_wrong_agents([*plan.asked, *plan.candidates], plan.time_limit)
     refuse_wrong_wrappers(plan.all_wrappers, plan.config, plan.switch_cost)
     parts = [] if plan.trace is None else trace_parts(plan.trace_rows(), bool(plan.candidates))
     record = run_record("compare", plan.config, plan.seed, **plan.options())
@@ -60,19 +54,15 @@ def compare(
     identity = run_record(
         "compare", plan.config, plan.seed, **plan.options() | {"time_limit": None}
     )
-    if out is None:
-        out = DEFAULT_OUT if overwrite else default_directory(record, DEFAULT_OUT)
-    out = Path(out)
-    with claim_directory(out, _RESULTS, record, overwrite, identity) as output:
-        output.begin()
-        print(f"Writing to {out}. If interrupted, the same command resumes.", file=sys.stderr)
+    with results_directory(out, DEFAULT_OUT, _RESULTS, record, overwrite, identity) as ledger:
+        out = ledger.directory
         where: dict[str, Any] = {"workers": workers, "scheduler": scheduler}
         where["directory"] = cache or out / "episodes"
         splits = trace_splits(plan, parts, **where) if parts else sampled_splits(plan, **where)
         splits = splits.behind(plan.all_wrappers)
-        runs, failures = run_all(plan, splits, output.ledger, workers, scheduler)
+        runs, failures = run_all(plan, splits, ledger, workers, scheduler)
         results = tabulate(runs, splits, plan.budgets)
-        output.ledger.remove(*_RESULTS, "figures/*")
+        ledger.remove(*_RESULTS, "figures/*")
         _write_tables(out, plan, results)
         own = control_report if plan.is_control else report
         body = own.sections(plan, splits, runs, results)
@@ -89,17 +79,4 @@ def _write_tables(out: Path, plan: Plan, results: Results) -> None:
     for name, table in vars(results).items():
         write_csv(table, out / f"{name}.csv", overwrite=True)
     write_tables(out, "compare", tables_of(plan).exported(results))
-    with atomic_path(out / "headline.png", overwrite=True) as draft:
-        report.headline(results).savefig(draft)
-
-
-def default_directory(record: str, first: str) -> Path:
-    """Where this very run was interrupted, or else the first unused of `first`, `first`-2, ..."""
-
-    def suits(directory: Path) -> bool:
-        run_file = directory / RUN_FILE
-        same = run_file.is_file() and run_file.read_text(encoding="utf-8") == record
-        return not directory.exists() or (same and not (directory / REPORT).exists())
-
-    names = (first if number == 1 else f"{first}-{number}" for number in count(1))
-    return next(filter(suits, map(Path, names)))
+    save_figure(report.headline(results), out / "headline.png")

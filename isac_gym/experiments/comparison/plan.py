@@ -165,7 +165,7 @@ class Plan:
         return [*earlier, self.steps]
 
     @cached_property
-    def fixed_waveforms(self) -> list[AgentSource]:
+    def fixed_agents(self) -> list[AgentSource]:
         """The references, which on the control env are `CONTROL_REFERENCES`."""
         if self.is_control:
             return [find_agent(name) for name in CONTROL_REFERENCES]
@@ -177,8 +177,8 @@ class Plan:
 
     @cached_property
     def entrants(self) -> list[AgentSource]:
-        """The agents asked for, then the fixed waveforms. The oracle needs no training."""
-        fixed, oracle, always = find_agent("fixed"), find_agent(ORACLE), self.fixed_waveforms
+        """The agents asked for, then the fixed ones. The oracle needs no training."""
+        fixed, oracle, always = find_agent("fixed"), find_agent(ORACLE), self.fixed_agents
         asked: dict[Any, tuple[str, AgentSource]] = {}
         for agent in self.agents:
             if (source := find_agent(agent)) not in (fixed, oracle, *always):
@@ -197,6 +197,10 @@ class Plan:
             if count > 1 or not name.isprintable():
                 raise ValueError(f"agents need distinct, printable names; got {name!r}")
         return entrants
+
+    @property
+    def asked(self) -> list[AgentSource]:
+        return [source for source in self.entrants if source not in self.fixed_agents]
 
     @cached_property
     def candidates(self) -> list[AgentSource]:

@@ -6,9 +6,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from isac_gym.evaluation.control_episodes import ControlEpisodes, aim
-from isac_gym.evaluation.statistics import Floats, with_intervals
-from isac_gym.experiments.comparison.runs import Run
+from isac_gym.evaluation.control_episodes import ControlEpisodes
+from isac_gym.evaluation.measures import aim
+from isac_gym.evaluation.statistics import Floats, stacked, with_intervals
+from isac_gym.experiments.comparison.runs import Run, runs_by_agent
 from isac_gym.experiments.comparison.splits import Splits
 
 _SHIFT_MEASURES = ("utility", "regret", "top1_inclusion")
@@ -38,9 +39,7 @@ class Results:
 
 
 def tabulate(runs: list[Run], splits: Splits, budgets: list[int]) -> Results:
-    by_agent: dict[str, list[Run]] = {}
-    for run in runs:
-        by_agent.setdefault(run.agent, []).append(run)
+    by_agent = runs_by_agent(runs)
     scores = {agent: _scores(own, splits) for agent, own in by_agent.items()}
     is_control = isinstance(splits.held_out, ControlEpisodes)
     losses = {a: -aim(own[-1]) if is_control else own[-1]["regret"] for a, own in scores.items()}
@@ -91,9 +90,6 @@ def leader(families: dict[str, str]) -> str:
 
 def _scores(runs: list[Run], splits: Splits) -> list[_Scores]:
     """For each budget. The last also has the shift."""
-
-    def stacked(seeds: list[dict[str, Floats]]) -> _Scores:
-        return {name: np.array([scores[name] for scores in seeds]) for name in seeds[0]}
 
     points = zip(*(run.actions for run in runs), strict=True)
     scores = [stacked([splits.held_out.score(np.array(a)) for a in seeds]) for seeds in points]

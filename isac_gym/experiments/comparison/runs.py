@@ -1,6 +1,7 @@
 """What one agent did with one seed, and its file, from which a comparison resumes."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,8 +30,15 @@ class Run:
     note: str = ""
 
 
+def runs_by_agent(runs: Iterable[Run]) -> dict[str, list[Run]]:
+    by_agent: dict[str, list[Run]] = {}
+    for run in runs:
+        by_agent.setdefault(run.agent, []).append(run)
+    return by_agent
+
+
 @dataclass(frozen=True)
-class Kept:
+class KeptJob:
     """A finished job, with what is needed to tell whether it still holds."""
 
     runs: list[Run]
@@ -40,19 +48,19 @@ class Kept:
     seconds: float
 
 
-def save_runs(path: Path, kept: Kept) -> None:
+def save_runs(path: Path, kept: KeptJob) -> None:
     runs = [vars(run) for run in kept.runs]
     stored: dict[str, Any] = {"format_version": FORMAT_VERSION, **vars(kept), "runs": runs}
     write_text(path, json.dumps(stored, separators=(",", ":")), overwrite=True)
 
 
-def load_runs(path: Path) -> Kept:
+def load_runs(path: Path) -> KeptJob:
     """A file without an identity opens, and matches no job."""
     stored = parse_versioned_json(path, path.read_bytes(), FORMAT_VERSION, {"runs": list})
     try:
         runs = [Run(**run) for run in stored["runs"]]
     except TypeError:
         raise ValueError(f"{path} is damaged") from None
-    return Kept(
+    return KeptJob(
         runs, stored.get("identity", {}), stored.get("inputs", {}), stored.get("seconds", 0)
     )

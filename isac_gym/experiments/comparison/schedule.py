@@ -14,10 +14,10 @@ from isac_gym.evaluation.training_log import TrainingLog, remove_log
 from isac_gym.experiments.comparison.identity import identities, why_outdated
 from isac_gym.experiments.comparison.job import Finished, Job, log_file, log_scores
 from isac_gym.experiments.comparison.plan import COST_BLIND, ORACLE, Plan
-from isac_gym.experiments.comparison.runs import Kept, Run, load_runs, save_runs
+from isac_gym.experiments.comparison.runs import KeptJob, Run, load_runs, save_runs
 from isac_gym.experiments.comparison.splits import Splits
 from isac_gym.experiments.comparison.switch_baselines import BaselinesJob
-from isac_gym.jobs.isolation import Lost, Task, run_apart
+from isac_gym.jobs.isolation import Errand, Lost, run_apart
 from isac_gym.jobs.ledger import Ledger
 
 
@@ -66,7 +66,7 @@ def run_batch(jobs: list[Job], ledger: Ledger, workers: int | None, scheduler: s
     for job in left:
         _clear_logs(job.log_files, ledger)
     for index, finished in run_apart(
-        [_task(job, live) for job in left],
+        [_errand(job, live) for job in left],
         workers,
         scheduler,
         "Training",
@@ -92,7 +92,7 @@ def run_batch(jobs: list[Job], ledger: Ledger, workers: int | None, scheduler: s
         write_files(ledger.directory / job.model_directory, finished.model)
         write_files(ledger.directory, finished.logs)
         _list_logs(job.log_files, ledger)
-        kept = Kept(finished.runs, identity[job], finished.inputs, finished.seconds)
+        kept = KeptJob(finished.runs, identity[job], finished.inputs, finished.seconds)
         save_runs(ledger.directory / job.run_file, kept)
         batch.runs[job] = finished.runs
     return batch
@@ -133,13 +133,13 @@ def _still_current(identity: dict[Job, dict[str, str]], ledger: Ledger) -> dict[
     return runs
 
 
-def _task(job: Job, live: Path | None) -> Task:
+def _errand(job: Job, live: Path | None) -> Errand:
     """A user's code gets a new process for each job, so that nothing of one reaches another.
 
     Shipped agents share a process within a module, whose libraries go when its jobs are done.
     """
     group = None if job.is_users else tuple(source.module for source in job.sources)
-    return Task(partial(job.attempt, live), group, job.time_limit_s)
+    return Errand(partial(job.attempt, live), group, job.time_limit_s)
 
 
 def jobs_of(plan: Plan, splits: Splits) -> list[Job]:
@@ -152,7 +152,7 @@ def jobs_of(plan: Plan, splits: Splits) -> list[Job]:
     for kind, name, sources in entries:
         # The fixed waveforms are references, which no wrapper may redirect. All are scored alike.
         # Nor have they a time limit, since every table refers to them.
-        is_fixed = sources[0] in plan.fixed_waveforms
+        is_fixed = sources[0] in plan.fixed_agents
         own, limit = (splits.bare, None) if is_fixed else (splits, plan.time_limit)
         tests = own.validation, own.held_out, own.shifted
         for seed, training in own.training.items():

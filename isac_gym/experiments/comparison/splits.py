@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 
 from isac_gym.config import Config
 from isac_gym.evaluation.control_episodes import episode_set
-from isac_gym.evaluation.entering import CONTROL_VALIDATION_EPISODES
-from isac_gym.evaluation.episode_set import EpisodeSet, reserved_seed
-from isac_gym.evaluation.evaluate import held_out_episodes
+from isac_gym.evaluation.episode_set import EpisodeSet
+from isac_gym.evaluation.reserved import (
+    control_validation_episodes,
+    held_out_episodes,
+    reserved_seed,
+)
 from isac_gym.evaluation.wrapped_scores import behind
 from isac_gym.evaluation.wrapping import Wrapper
 from isac_gym.experiments.comparison.plan import Plan
@@ -89,10 +92,6 @@ def sampled_splits(plan: Plan, tested: Config | None = None, **where: Any) -> Sp
 def _control_splits(plan: Plan, tested: Config, where: dict[str, Any]) -> Splits:
     """The seeds share one training recording, in which each draws its own order and traffic."""
 
-    def record(episodes: int, purpose: str) -> Any:
-        seed = reserved_seed(plan.seed, purpose)
-        return episode_set(episode_dataset(episodes, seed, plan.config, **where), plan.switch_cost)
-
     count = min(-(-plan.steps // plan.config.episode_steps), plan.training_episodes)
     affordable = max(plan.steps // len(plan.config.waveforms), 1)
     labels = scenario_dataset(
@@ -101,13 +100,15 @@ def _control_splits(plan: Plan, tested: Config, where: dict[str, Any]) -> Splits
         plan.config.replace(control=None),
         **where,
     )
-    training = replace(record(count, "training"), fresh=True, labels=labels)
-    return Splits(
-        dict.fromkeys(plan.training_seeds, training),
-        record(min(CONTROL_VALIDATION_EPISODES, plan.episodes), "validation"),
-        episode_set(held_out_episodes(plan.episodes, plan.seed, tested, **where), plan.switch_cost),
-        None,
+    recordings = (
+        episode_dataset(count, reserved_seed(plan.seed, "training"), plan.config, **where),
+        control_validation_episodes(plan.episodes, plan.seed, plan.config, **where),
+        held_out_episodes(plan.episodes, plan.seed, tested, **where),
     )
+    training: Any
+    training, validation, held_out = (episode_set(each, plan.switch_cost) for each in recordings)
+    training = replace(training, fresh=True, labels=labels)
+    return Splits(dict.fromkeys(plan.training_seeds, training), validation, held_out, None)
 
 
 def trace_parts(trace: Trace, validation: bool) -> list[NDArray[Any]]:

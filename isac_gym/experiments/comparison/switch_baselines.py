@@ -8,6 +8,7 @@ import numpy as np
 from isac_gym.envs.switching import NO_WAVEFORM
 from isac_gym.evaluation.episode_set import Actions, EpisodeSet
 from isac_gym.evaluation.layers import layers_of
+from isac_gym.evaluation.measures import aim
 from isac_gym.evaluation.playing import decision_latency_s
 from isac_gym.evaluation.statistics import Floats
 from isac_gym.evaluation.training import Trained, train
@@ -113,5 +114,4 @@ def _hysteresis(trained: Trained, episodes: EpisodeSet) -> Callable[[float], Act
 
 
 def _utility(episodes: EpisodeSet, actions: Actions) -> float:
-    scores = episodes.score(actions)
-    return float(scores.get("feasible_utility", scores["utility"]).mean())
+    return float(aim(episodes.score(actions)).mean())

@@ -2,11 +2,16 @@
 
 import pandas as pd
 
+from isac_gym.experiments.comparison.cells import (
+    against,
+    as_text,
+    in_columns,
+    is_tie,
+    timings,
+    with_interval,
+)
 from isac_gym.experiments.comparison.results import Results, leader, main_references
 from isac_gym.metrics import OBJECTIVES
-
-_MISSING = "n/a"
-_COLUMNS = 80
 
 
 def families_of(results: Results) -> dict[str, str]:
@@ -46,8 +51,7 @@ def behaviour(results: Results) -> pd.DataFrame:
             "Agent": summary.agent,
             **{name.capitalize(): as_text(summary[name], "{:.4f}") for name in OBJECTIVES},
             "Switch rate (%)": with_interval(summary, "switch_rate", "{:.1f}"),
-            "Training (s)": as_text(summary.training_time_s, "{:.1f}"),
-            "Decision (ms)": as_text(1e3 * summary.decision_latency_s, "{:.3f}"),
+            **timings(summary),
         }
     )
 
@@ -58,21 +62,15 @@ def gains(results: Results) -> pd.DataFrame:
     table = pd.DataFrame({"Agent": results.summary.agent})
     for reference in dict.fromkeys([*main_references(families), leader(families)]):
         rows = final[final.reference == reference].reset_index(drop=True)
-        cells = with_interval(rows, "regret_drop", "{:+.2f}")
-        cells = cells.where(~_is_tie(rows), cells + " tie")
-        table[f"Below {reference}"] = cells.where(rows.agent != reference, "")
+        table[f"Below {reference}"] = against(reference, rows, "regret_drop", "{:+.2f}")
     return table
 
 
 def tied_with(results: Results, reference: str) -> list[str]:
     """The other agents whose regret, with the whole budget, cannot be told from this one's."""
     rows = results.differences.query("budget == budget.max() and reference == @reference")
-    rivals = rows.agent[_is_tie(rows) & (rows.agent != reference)]
+    rivals = rows.agent[is_tie(rows, "regret_drop") & (rows.agent != reference)]
     return [agent for agent in rivals if families_of(results)[agent] != "oracle"]
-
-
-def _is_tie(differences: pd.DataFrame) -> pd.Series:
-    return (differences.regret_drop_low <= 0) & (differences.regret_drop_high >= 0)
 
 
 def regret_by_budget(results: Results) -> pd.DataFrame:
@@ -120,29 +118,3 @@ def terminal(results: Results) -> str:
     if not is_limited:
         columns["top-1 %"] = as_text(100 * summary.top1_inclusion, "{:.1f}")
     return in_columns(summary.agent, columns)
-
-
-def in_columns(agents: pd.Series, columns: dict[str, pd.Series]) -> str:
-    """A table in 80 columns. A name too long for its column has a line to itself."""
-    padded = []
-    for header, cells in columns.items():
-        width, align = max(map(len, (header, *cells))), "<" if header == "family" else ">"
-        padded.append([f"  {cell:{align}{width}}" for cell in (header, *cells)])
-    rows, names = list(map("".join, zip(*padded, strict=True))), ["agent", *agents]
-    width = max((len(name) for name in names if len(name + rows[0]) <= _COLUMNS), default=0)
-    return "\n".join(
-        (name.ljust(width) if len(name) <= width else f"{name}\n{' ' * width}") + row
-        for name, row in zip(names, rows, strict=True)
-    )
-
-
-def as_text(values: pd.Series, form: str) -> pd.Series:
-    return values.map(form.format).where(values.notna(), _MISSING).astype(str)
-
-
-def with_interval(
-    table: pd.DataFrame, measure: str, form: str = "{:.2f}", scale: float = 100
-) -> pd.Series:
-    ends = (scale * table[measure + end] for end in ("", "_low", "_high"))
-    mean, low, high = (as_text(values, form) for values in ends)
-    return mean + " [" + low + ", " + high + "]"

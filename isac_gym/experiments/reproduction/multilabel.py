@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.evaluation.statistics import RESAMPLES, percentile_ends, regret, top1_inclusion
+from isac_gym.evaluation.measures import regret, top1_inclusion
+from isac_gym.evaluation.statistics import RESAMPLES, Floats, percentile_ends
 
-Floats = NDArray[np.float64]
 Sets = NDArray[np.bool_]
 TABLE_METRICS = ("micro_f1", "macro_f1", "exact_match", "hamming_loss", "top1_inclusion", "regret")
 _RESAMPLES_AT_ONCE = 100

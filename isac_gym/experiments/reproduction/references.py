@@ -3,12 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.evaluation.statistics import regret
-from isac_gym.experiments.reproduction.multilabel import Guess, f1_score
+from isac_gym.evaluation.measures import regret
+from isac_gym.evaluation.statistics import Floats
+from isac_gym.experiments.reproduction.multilabel import Guess, Sets, f1_score
 from isac_gym.objectives import pareto_mask
 
-Floats = NDArray[np.float64]
-Sets = NDArray[np.bool_]
 _THRESHOLD_ROUNDS = 20
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from isac_gym.evaluation.statistics import Floats
 from isac_gym.experiments.reproduction.references import ranking
 from isac_gym.experiments.reproduction.study import Study
 from isac_gym.experiments.selectors import Selector
@@ -13,7 +14,6 @@ from isac_gym.scenario import BANDWIDTH, DELAY_SPREAD, DOPPLER_SPREAD, FIELDS, S
 from isac_gym.simulation.outcome import Recording
 from isac_gym.viz.demand import area_share, demand_grid
 
-Floats = NDArray[np.float64]
 #: The fields of z that each pair of regimes moves. Doppler spread comes from speed, so both move.
 VARIED = {
     "doppler": [DOPPLER_SPREAD, SPEED],

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from isac_gym.evaluation.statistics import Interval
+from isac_gym.evaluation.statistics import ConfidenceInterval
 from isac_gym.experiments.suite.scoring import SOLVED, Standing
 
 _FAMILIES = {
@@ -12,7 +12,7 @@ _FAMILIES = {
 }
 
 
-def with_interval(value: Interval, form: str = "z.2f") -> str:
+def bracketed(value: ConfidenceInterval, form: str = "z.2f") -> str:
     return f"{value.mean:{form}} [{value.low:{form}}, {value.high:{form}}]"
 
 
@@ -40,7 +40,7 @@ def verdict(standing: Standing) -> str:
     if not standing.leaders:
         return "No agent clearly beats the best fixed action."
     best, *tied = standing.leaders
-    text = f"{best} scores {with_interval(standing.scores[best])}, and "
+    text = f"{best} scores {bracketed(standing.scores[best])}, and "
     text += f"ties with {_listed(tied, 'and')}." if tied else "leads alone."
     if solvers := [name for name in standing.contenders if standing.scores[name].low >= SOLVED]:
         text += f" This task is solved: {solvers[0]} is surely above {SOLVED:g}."
@@ -65,7 +65,7 @@ def reference_verdict(standing: Standing) -> str:
     elif reference.eased and lead.high < 1 - SOLVED:
         meaning = "so the difficulty costs little, and in that sense the task is solved"
     second = "its own score here" if reference.ahead == reference.behind else reference.behind
-    difference = f"The difference in score is {with_interval(lead, '+z.3f')}"
+    difference = f"The difference in score is {bracketed(lead, '+z.3f')}"
     return f"Reference: {first} {relation} {second}. {difference}, {meaning}."
 
 

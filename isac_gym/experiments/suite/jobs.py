@@ -29,7 +29,7 @@ def task_jobs(task: Task, plan: Plan, splits: Splits, folder: str) -> list[Job]:
     jobs = []
     for job in jobs_of(plan, splits):
         job = replace(job, folder=folder, keeps_model=False)
-        if type(job) is Job and job.sources[0] not in plan.fixed_waveforms:
+        if type(job) is Job and job.sources[0] not in plan.fixed_agents:
             job = replace(job, excused=excused)
             if task.online:
                 job = OnlineJob(**vars(job))

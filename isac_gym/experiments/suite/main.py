@@ -1,7 +1,5 @@
 """The suite from start to finish."""
 
-import re
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -13,9 +11,9 @@ import pandas as pd
 from isac_gym.checks import check_choice
 from isac_gym.config import Config
 from isac_gym.config.config import CUSTOM_PREFIX
-from isac_gym.evaluation.agent_sources import refuse_wrong_agents
-from isac_gym.evaluation.evaluate import refuse_wrong_wrappers
-from isac_gym.experiments.comparison.main import REPORT, default_directory
+from isac_gym.evaluation.preflight import refuse_wrong_agents, refuse_wrong_wrappers
+from isac_gym.evaluation.wrapping import without_addresses
+from isac_gym.experiments.comparison.directory import REPORT, results_directory
 from isac_gym.experiments.comparison.plan import Plan
 from isac_gym.experiments.comparison.schedule import Batch, oracle_runs, run_batch
 from isac_gym.experiments.comparison.splits import sampled_splits
@@ -25,7 +23,6 @@ from isac_gym.experiments.suite.jobs import task_jobs
 from isac_gym.experiments.suite.scoring import Standing, entries_of
 from isac_gym.experiments.suite.task import Task
 from isac_gym.files import StrPath, write_csv
-from isac_gym.jobs.outputs import claim_directory
 from isac_gym.jobs.provenance import run_record
 from isac_gym.viz.report import write_report
 from isac_gym.viz.tables import TABLE_FILES, write_tables
@@ -84,24 +81,20 @@ def suite(
         return run_record("suite", plan.config, plan.seed, **listed, **sizes, time_limit=time_limit)
 
     record = record_with(plan.time_limit)
-    identity = record_with(None) + re.sub(r" at 0x\w+", "", repr(found))
-    if out is None:
-        out = DEFAULT_OUT if overwrite else default_directory(record, DEFAULT_OUT)
-    out = Path(out)
-    with claim_directory(out, _RESULTS, record, overwrite, identity) as output:
-        output.begin()
-        print(f"Writing to {out}. If interrupted, the same command resumes.", file=sys.stderr)
+    identity = record_with(None) + without_addresses(repr(found))
+    with results_directory(out, DEFAULT_OUT, _RESULTS, record, overwrite, identity) as ledger:
+        out = ledger.directory
         where = {"directory": cache or out / "episodes", "workers": workers, "scheduler": scheduler}
         for trial in trials:
             trial.prepare(where)
         # One pool serves all tasks, so that each library is loaded once.
         jobs = [job for trial in trials for job in trial.jobs]
-        batch = run_batch(jobs, output.ledger, workers, scheduler)
+        batch = run_batch(jobs, ledger, workers, scheduler)
         standings = [
             _standing([t for t in trials if t.task.name == task.name], batch) for task in found
         ]
         table = report.measures(standings)
-        output.ledger.remove(*_RESULTS, "figures/*")
+        ledger.remove(*_RESULTS, "figures/*")
         write_csv(table[report.COLUMNS], out / "suite.csv", overwrite=True)
         write_csv(table, out / "measures.csv", overwrite=True)
         write_tables(out, "suite", report.exported(standings))
@@ -116,14 +109,13 @@ class _Trial:
     def __init__(self, task: Task, plan: Plan, eased: bool = False) -> None:
         self.task, self.plan, self._eased = task, task.planned(plan), eased
         self.tested: Config = task.tested(self.plan)
-        self.asked = [s for s in self.plan.entrants if s not in self.plan.fixed_waveforms]
 
     def prepare(self, where: dict[str, Any]) -> None:
         """Simulate the episodes that the cache lacks, and make the jobs."""
         plan, folder = self.plan, f"tasks/{self.task.name}/" + "eased/" * self._eased
         self.splits = sampled_splits(plan, self.tested, **where).behind(plan.all_wrappers)
         jobs = task_jobs(self.task, plan, self.splits, folder)
-        self.jobs = [job for job in jobs if not self._eased or job.name == self.asked[0].name]
+        self.jobs = [job for job in jobs if not self._eased or job.name == plan.asked[0].name]
 
 
 def _trials(task: Task, plan: Plan) -> list[_Trial]:
@@ -139,7 +131,7 @@ def _trials(task: Task, plan: Plan) -> list[_Trial]:
 
 
 def _refuse_wrong(trials: Sequence[_Trial], time_limit_s: float | None) -> None:
-    sources = {s.name: s for trial in trials for s in (*trial.asked, *trial.plan.candidates)}
+    sources = {s.name: s for trial in trials for s in (*trial.plan.asked, *trial.plan.candidates)}
     refuse_wrong_agents(list(sources.values()), time_limit_s)
     for trial in trials:
         refuse_wrong_wrappers(trial.plan.all_wrappers, trial.plan.config, trial.plan.switch_cost)
@@ -154,7 +146,7 @@ def _standing(trials: Sequence[_Trial], batch: Batch) -> Standing:
     failures = batch.failures_of(own.jobs)
     for trial in eased:
         failures |= {f"{name}, eased": text for name, text in batch.failures_of(trial.jobs).items()}
-    fixed = [source.name for source in own.plan.fixed_waveforms]
+    fixed = [source.name for source in own.plan.fixed_agents]
     marked = batch.excuses_of(own.jobs)
     return Standing(task, entries, fixed, next(iter(ahead.values()), None), marked, failures)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from isac_gym.evaluation.statistics import bootstrap_interval, with_intervals
 from isac_gym.experiments.comparison.plan import ORACLE, Plan
 from isac_gym.experiments.suite import findings
-from isac_gym.experiments.suite.findings import with_interval
+from isac_gym.experiments.suite.findings import bracketed
 from isac_gym.experiments.suite.scoring import Standing
 from isac_gym.experiments.suite.task import BLIND_ORACLE
 from isac_gym.viz.report import Preformatted, Section
@@ -135,12 +135,12 @@ def _task_table(standing: Standing) -> pd.DataFrame:
         row = {
             "Agent": agent,
             "Family": entry.family,
-            "Score": with_interval(score) + "*" * (agent in standing.leaders),
+            "Score": bracketed(score) + "*" * (agent in standing.leaders),
             "Measure": f"{entry.measure.mean():.4f}",
         }
         for name, values in entry.others.items():
             header, scale = _OTHERS[name]
-            row[header] = with_interval(bootstrap_interval(scale * values))
+            row[header] = bracketed(bootstrap_interval(scale * values))
         rows.append(row | {"Note": entry.note})
     table = pd.DataFrame(rows)
     return table if table.Note.any() else table.drop(columns="Note")

@@ -8,9 +8,10 @@ import moocore
 import numpy as np
 
 from isac_gym.evaluation.episode_set import EpisodeSet
-from isac_gym.evaluation.statistics import Floats, Interval, bootstrap_interval
+from isac_gym.evaluation.measures import aim
+from isac_gym.evaluation.statistics import ConfidenceInterval, Floats, bootstrap_interval, stacked
 from isac_gym.experiments.comparison.plan import BEST_FIXED, ORACLE
-from isac_gym.experiments.comparison.runs import Run
+from isac_gym.experiments.comparison.runs import Run, runs_by_agent
 from isac_gym.experiments.suite.task import BLIND_ORACLE, Task
 from isac_gym.metrics import OBJECTIVES
 
@@ -51,7 +52,7 @@ class Standing:
         return max(self.fixed, key=lambda name: self.entries[name].measure.mean())
 
     @cached_property
-    def scores(self) -> dict[str, Interval]:
+    def scores(self) -> dict[str, ConfidenceInterval]:
         """The best first. Empty if a fixed action is as good as the oracle."""
         baseline = self.entries[self.baseline]
         if self.entries[ORACLE].measure.mean() - baseline.measure.mean() < 1e-12:
@@ -78,17 +79,15 @@ class Standing:
         rivals = [n for n in self.contenders if n != clear[0] and self.scores[n].mean > 0]
         return [clear[0], *(n for n in rivals if self.lead(best, self.entries[n]).low <= 0)]
 
-    def lead(self, ahead: Entry, behind: Entry) -> Interval:
+    def lead(self, ahead: Entry, behind: Entry) -> ConfidenceInterval:
         """The difference in score, paired by seed and episode."""
         gap = self.entries[ORACLE].measure - self.entries[self.baseline].measure
         ends = bootstrap_interval(ahead.measure - behind.measure, per=gap.mean(axis=0))
-        return Interval(*(round(end, 12) + 0.0 for end in ends))
+        return ConfidenceInterval(*(round(end, 12) + 0.0 for end in ends))
 
 
 def entries_of(task: Task, runs: Sequence[Run], episodes: EpisodeSet) -> dict[str, Entry]:
-    by_agent: dict[str, list[Run]] = {}
-    for run in runs:
-        by_agent.setdefault(run.agent, []).append(run)
+    by_agent = runs_by_agent(runs)
     if task.preferences and ORACLE in by_agent:
         worth = episodes.recording.objectives @ np.transpose(task.preferences)
         best = np.moveaxis(worth.argmax(axis=2), -1, 0).tolist()
@@ -98,8 +97,7 @@ def entries_of(task: Task, runs: Sequence[Run], episodes: EpisodeSet) -> dict[st
         by_agent[BLIND_ORACLE] = [replace(run, actions=blind) for run in by_agent[ORACLE]]
     entries = {}
     for agent, own in by_agent.items():
-        seeds = [_measures(task, run, episodes) for run in own]
-        measures = {name: np.array([each[name] for each in seeds]) for name in seeds[0]}
+        measures = stacked([_measures(task, run, episodes) for run in own])
         note = "; ".join(dict.fromkeys(run.note for run in own if run.note))
         entries[agent] = Entry(own[0].family, measures.pop("measure"), measures, note)
     return entries
@@ -115,7 +113,7 @@ def _measures(task: Task, run: Run, episodes: EpisodeSet) -> dict[str, Floats]:
     if not task.preferences:
         (only,) = scores
         others = {name: only[name] for name in ("violation_rate",) if name in only}
-        return {"measure": only.get("feasible_utility", only["utility"]), **others}
+        return {"measure": aim(only), **others}
     # (preferences, 3, episodes). One set of actions serves all preferences alike.
     objectives = np.array([[each[name] for name in OBJECTIVES] for each in scores])
     weights = np.array(task.preferences)[..., None]
