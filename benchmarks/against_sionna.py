@@ -7,9 +7,9 @@ Sionna gets every advantage: one sinusoid a path, a known channel, a bare slicer
 taps than the cell needs, and the allocator settings under which it runs fastest.
 """
 
-from timing import median_s, on_one_core
+from timing import SIONNA_ALLOCATOR, median_s, on_one_core
 
-on_one_core(MALLOC_MMAP_THRESHOLD_="2000000000", MALLOC_TRIM_THRESHOLD_="4000000000")
+on_one_core(**SIONNA_ALLOCATOR)
 
 import gymnasium as gym  # noqa: E402
 import numpy as np  # noqa: E402

@@ -19,7 +19,7 @@ from vowpalwabbit import Workspace
 
 from isac_agents import EpsilonGreedy, LinearThompson, LinUCB, NeuralLinear, SquareCB
 from isac_gym.envs.replay import ReplayEnv
-from isac_gym.evaluation.statistics import regret
+from isac_gym.evaluation.measures import regret
 from isac_gym.experiments.datasets import episode_dataset
 
 TUNING_SEED, FIRST_STREAM_SEED = 777_000, 555_000

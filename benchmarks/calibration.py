@@ -8,7 +8,7 @@ from dataclasses import fields
 import numpy as np
 
 from isac_gym import Calibration
-from isac_gym.evaluation.statistics import regret
+from isac_gym.evaluation.measures import regret
 from isac_gym.metrics import METRICS
 from isac_gym.simulation import episode_seeds, record_scenarios, sample_scenarios
 

@@ -5,17 +5,17 @@ python benchmarks/interfaces.py [calls corners vector memory]
 
 import itertools
 import sys
-import time
 
 import gymnasium as gym
 import numpy as np
 import psutil
-from timing import heading, median_s, row
+from timing import heading, median_s, row, steps_per_s
 
 import isac_gym
 from isac_gym.simulation import episode_seeds, sample_scenarios
 
 ID = "ISACWaveform-v0"
+VECTOR_STEPS = 6400
 SCENARIOS = sample_scenarios(episode_seeds(424242, 24))
 
 
@@ -71,28 +71,14 @@ def corners():
         row(name, found[z], ", ".join(f"{value:g}" for value in np.array(z)))
 
 
-def steps_per_s(env, count, steps=6400):
-    """Whole episodes with random actions, resets included."""
-    actions = np.random.default_rng(0).integers(5, size=(max(steps // count, 101), count))
-    env.reset(seed=0)
-    played, start = 0, time.perf_counter()
-    for batch in actions:
-        if count > 1:
-            played += np.sum(env.step(batch)[4].get("_ber", 0))
-        else:
-            played += 1
-            if env.step(batch[0])[3]:
-                env.reset()
-    return played / (time.perf_counter() - start)
-
-
 def vector():
     heading("Envs", "Steps a second", "Times the single env")
-    single = max(steps_per_s(gym.make(ID), 1) for _ in range(3))
+    single = max(steps_per_s(gym.make(ID), VECTOR_STEPS) for _ in range(3))
     row(1, round(single), 1.0)
     for count in (2, 8, 64, 512):
         rate = max(
-            steps_per_s(gym.make_vec(ID, count), count) for _ in range(3 if count < 512 else 1)
+            steps_per_s(gym.make_vec(ID, count), VECTOR_STEPS)
+            for _ in range(3 if count < 512 else 1)
         )
         row(count, round(rate), rate / single)
 

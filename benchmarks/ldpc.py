@@ -7,19 +7,9 @@ does for the reference figures (20 flooding iterations), at the fastest of three
 with the allocator settings that suit it best. `--avx2` holds both to AVX2. Times are CPU times.
 """
 
-import os
-import sys
+from timing import SIONNA_ALLOCATOR, on_one_core
 
-SETTINGS = {
-    "MALLOC_MMAP_THRESHOLD_": "2000000000",
-    "MALLOC_TRIM_THRESHOLD_": "4000000000",
-    "OMP_NUM_THREADS": "1",
-}
-if "--avx2" in sys.argv:
-    SETTINGS["ATEN_CPU_CAPABILITY"], SETTINGS["NUMBA_CPU_NAME"] = "avx2", "haswell"
-    SETTINGS["NUMBA_CPU_FEATURES"] = "+avx,+avx2,+fma,+bmi,+bmi2"
-if any(os.environ.get(name) != value for name, value in SETTINGS.items()):
-    os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | SETTINGS)
+on_one_core(**SIONNA_ALLOCATOR)
 
 import time  # noqa: E402
 

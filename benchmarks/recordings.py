@@ -4,7 +4,6 @@ python benchmarks/recordings.py [--scenarios 20000 200000]
 """
 
 import argparse
-import time
 from pathlib import Path
 from statistics import median
 from subprocess import DEVNULL
@@ -13,37 +12,15 @@ from typing import Any
 
 import command
 import gymnasium as gym
-import numpy as np
+from timing import steps_per_s
 
 from isac_gym.jobs.recordings import episode_dataset, join_recordings
 
-ROUNDS = 5
+ROUNDS, STEPS = 5, 100_000
 
 
-def single_rate(env: gym.Env, steps: int = 100_000) -> float:
-    actions = np.random.default_rng(0).integers(env.action_space.n, size=steps).tolist()
-    env.reset(seed=0)
-    start = time.perf_counter()
-    for action in actions:
-        if env.step(action)[3]:
-            env.reset()
-    return steps / (time.perf_counter() - start)
-
-
-def vector_rate(envs: gym.vector.VectorEnv, steps: int = 100_000) -> float:
-    """The calls in which the envs only reset are timed, and not counted as steps."""
-    shape = steps // envs.num_envs, envs.num_envs
-    actions = np.random.default_rng(0).integers(envs.single_action_space.n, size=shape)
-    envs.reset(seed=0)
-    played = 0
-    start = time.perf_counter()
-    for batch in actions:
-        played += "vector_reward" in envs.step(batch)[4]
-    return played * envs.num_envs / (time.perf_counter() - start)
-
-
-def report_rate(name: str, measure: Any, env: Any) -> None:
-    print(f"{name:<32}{median(measure(env) for _ in range(ROUNDS)):>12,.0f} steps/s")
+def report_rate(name: str, env: Any) -> None:
+    print(f"{name:<32}{median(steps_per_s(env, STEPS) for _ in range(ROUNDS)):>12,.0f} steps/s")
 
 
 def report_dataset(scenarios: int) -> None:
@@ -66,10 +43,10 @@ def main() -> None:
     recording = join_recordings([episode_dataset(4, workers=1)] * 300)
     for name in ("Replay", "Switching"):
         env_id = f"ISACWaveform{name}-v0"
-        report_rate(f"{name}, single", single_rate, gym.make(env_id, recording=recording))
+        report_rate(f"{name}, single", gym.make(env_id, recording=recording))
         for num_envs in (16, 64, 256):
             envs = gym.make_vec(env_id, num_envs, recording=recording)
-            report_rate(f"{name}, {num_envs} envs", vector_rate, envs)
+            report_rate(f"{name}, {num_envs} envs", envs)
     for scenarios in sizes:
         report_dataset(scenarios)
 

@@ -16,6 +16,10 @@ _AVX2 = {
 }
 
 
+#: The allocator settings under which Sionna runs fastest.
+SIONNA_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "2000000000", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
+
+
 def median_s(call, prepare=lambda: None, budget_s=0.5):
     """The median wall time of `call`, after one warm-up. `prepare` runs untimed before each."""
     prepare()
@@ -27,6 +31,29 @@ def median_s(call, prepare=lambda: None, budget_s=0.5):
         call()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def steps_per_s(env, steps):
+    """Of a single or vector env, with random actions. Resets are timed, and are not steps."""
+    import numpy as np
+
+    count = getattr(env, "num_envs", None)
+    choices = getattr(env, "single_action_space", env.action_space).n
+    shape = (max(steps // count, 101), count) if count else steps
+    actions = np.random.default_rng(0).integers(choices, size=shape)
+    actions = actions if count else actions.tolist()
+    env.reset(seed=0)
+    played, ended, start = 0, False, time.perf_counter()
+    if count:
+        for batch in actions:
+            played += count * (not ended)
+            ended = env.step(batch)[3][0]  # The envs began together, so they end together.
+    else:
+        played = steps
+        for action in actions:
+            if env.step(action)[3]:
+                env.reset()
+    return played / (time.perf_counter() - start)
 
 
 def on_one_core(**settings):

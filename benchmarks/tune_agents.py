@@ -10,6 +10,7 @@ same number of settings for each agent. The result belongs in isac_agents/defaul
 
 import argparse
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import gymnasium as gym
@@ -20,11 +21,11 @@ from threadpoolctl import threadpool_limits
 import isac_agents
 from isac_gym.envs.replay import ReplayEnv
 from isac_gym.envs.storage import load_recording
-from isac_gym.envs.switching import NO_WAVEFORM, SwitchingEnv, paid_share, with_waveform
+from isac_gym.envs.switching import SwitchingEnv
 from isac_gym.evaluation.agent_sources import split_agent
-from isac_gym.evaluation.statistics import chosen
+from isac_gym.evaluation.episode_set import EpisodeSet
+from isac_gym.evaluation.playing import play
 from isac_gym.experiments.datasets import episode_dataset
-from isac_gym.simulation.outcome import Recording
 
 TRAINING_SEED, TRAINING_EPISODES = 777_000, 300
 VALIDATION_SEED, VALIDATION_EPISODES = 777_001, 100
@@ -85,19 +86,10 @@ CONTROL_TRIALS = {
 }
 
 
-def validation_utility(agent, recording, switch_cost):
+def validation_utility(agent, recording):
     """The mean utility of the greedy policy, which plays all episodes side by side."""
-    utilities = recording.objectives.sum(axis=-1)
-    episodes, steps, arms = utilities.shape
-    in_use, total = np.full(episodes, NO_WAVEFORM), 0.0
-    for step in range(steps):
-        observations = recording.observations[:, step]
-        if agent.description.sequential:
-            observations = with_waveform(observations, in_use, arms)
-        actions, _ = agent.predict(observations, deterministic=True)
-        paid = paid_share(in_use, actions, switch_cost) * chosen(utilities[:, step], actions)
-        in_use, total = actions, total + paid.mean()
-    return total / steps
+    episodes = EpisodeSet(recording, agent.description.switch_cost)
+    return episodes.score(play(agent, episodes, nullcontext))["utility"].mean()
 
 
 def best_utility(recording):
@@ -106,8 +98,7 @@ def best_utility(recording):
 
 def shuffled(recording, seed, episodes):
     order = np.random.default_rng(seed).permutation(len(recording.seeds))[:episodes]
-    arrays = (recording.seeds, recording.scenarios, recording.metrics)
-    return Recording(recording.config, *(array[order] for array in arrays))
+    return EpisodeSet(recording).part(order, recording.config.episode_steps).recording
 
 
 def loss(cls, options, envs, validation):
@@ -116,9 +107,9 @@ def loss(cls, options, envs, validation):
     for seed, env in enumerate(envs):
         counted = RecordEpisodeStatistics(env, buffer_length=TRAINING_EPISODES)
         agent = cls(counted, seed, **options).learn(BUDGETS[cls.family])
-        greedy = validation_utility(agent, validation, getattr(env, "switch_cost", 0))
+        greedy = validation_utility(agent, validation)
         learning = sum(counted.return_queue) / agent.num_timesteps
-        played = getattr(env, "base", env).recording
+        played = env.recording
         regrets.append((1 - greedy / best_utility(validation), 1 - learning / best_utility(played)))
     greedy, learning = np.mean(regrets, axis=0)
     print(f"  {options}: greedy {greedy:.3%}, while learning {learning:.3%}", flush=True)
