@@ -4,7 +4,8 @@ import gc
 import inspect
 import pickle
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -15,49 +16,90 @@ import numpy as np
 from numba import types
 from numba.core.caching import NullCache
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler, CompileResult
+from numba.core.compiler import Compiler, CompileResult, Flags
 from numba.core.serialize import dumps
+from numba.core.targetconfig import ConfigStack
 
 from isac_gym.digests import digest
 
 SETTINGS: Any = numba.config
 
 
-class _Fragment(JITCodeLibrary):
-    """LLVM code that is only ever linked into a kernel, so needs no machine code of its own."""
-
-    codegen: Any = SimpleNamespace(set_env=lambda name, environment: None)
+class _Library(JITCodeLibrary):
+    """Numba optimises each function, then the module cheaply, then fully. The last is enough."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        pass
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
 
-    def _finalize_final_module(self) -> None:
+
+class _Fragment(_Library):
+    """LLVM code that is only ever linked into a kernel, so needs no machine code of its own.
+
+    Numba would link, optimise and assemble it again in each of its callers, up to the kernel.
+    """
+
+    codegen: Any = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def finalize(self) -> None:
         self._finalized = True
 
+    def _get_module_for_linking(self) -> Any:
+        whole, reached = _Fragment(self._codegen, self.name), [self]
+        for fragment in reached:
+            whole._final_module.link_in(fragment._final_module, preserve=True)
+            for callee in fragment._linking_libraries:
+                if not isinstance(callee, _Fragment):
+                    whole.add_linking_library(callee)
+                elif callee not in reached:
+                    reached.append(callee)
+        for callee in dict.fromkeys(whole._linking_libraries):
+            whole._final_module.link_in(callee._get_module_for_linking(), preserve=True)
+        return JITCodeLibrary._get_module_for_linking(whole)
 
-class StageCompiler(Compiler):
-    """Numba optimises and assembles a function again in each of its callers, up to the kernel.
 
-    Doing that once, in the kernel, saves a third of the time to compile.
+def _new_library(codegen: Any, name: str) -> _Library:
+    """A fragment for whatever Python cannot call: our stages, and Numba's own routines."""
+    return (_Fragment if ConfigStack().top().no_cpython_wrapper else _Library)(codegen, name)
+
+
+_DEFAULT_FLAGS = Flags().values()
+
+
+def _flag_values(flags: Any) -> dict[str, Any]:
+    """Numba compares these at every operation that it types, and reads them one by one."""
+    return _DEFAULT_FLAGS | flags._values
+
+
+@contextmanager
+def _replacing(owner: Any, name: str, value: Any) -> Iterator[None]:
+    usual = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, usual)
+
+
+class KernelCompiler(Compiler):
+    """Uses the above, which compile sooner, and then puts back Numba's own.
+
+    The compiler also makes millions of objects, and collecting them meanwhile would add a tenth.
     """
 
     def compile_extra(self, function: Any) -> Any:
         state: Any = self.state
-        state.library = _Fragment(state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
-
-
-class KernelCompiler(Compiler):
-    """The compiler makes millions of objects, and collecting them takes a tenth of its time."""
-
-    def compile_extra(self, function: Any) -> Any:
         collecting = gc.isenabled()
         gc.disable()
         try:
-            return super().compile_extra(function)
+            with (
+                _replacing(state.targetctx.codegen(), "_library_class", _new_library),
+                _replacing(Flags, "values", _flag_values),
+            ):
+                return super().compile_extra(function)
         finally:
             if collecting:
                 gc.enable()

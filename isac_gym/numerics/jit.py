@@ -38,12 +38,7 @@ _COMPILED = (
 _COMMON = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": False}
 _KERNEL = _COMMON | {"_nrt": True, "boundscheck": True, "pipeline_class": hooks.KernelCompiler}
 #: A stage allocates nothing, so it need not count references to its arrays.
-_STAGE: Any = _COMMON | {
-    "_nrt": False,
-    "no_cpython_wrapper": True,
-    "boundscheck": False,
-    "pipeline_class": hooks.StageCompiler,
-}
+_STAGE: Any = _COMMON | {"_nrt": False, "no_cpython_wrapper": True, "boundscheck": False}
 
 if hooks.SETTINGS.DISABLE_JIT:
     warnings.warn(

@@ -4,7 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
+import numpy as np
+from numba.core.caching import NullCache
+
 import isac_gym
+from isac_gym.numerics.jit import kernel
 
 PROGRAM = """
 from isac_gym.simulation import sample_scenarios
@@ -42,3 +47,18 @@ def test_an_edited_callee_is_recompiled_and_the_install_is_never_written(tmp_pat
     assert edited != first
     assert run(callee / "not-a-directory") == edited
     assert sorted(package.rglob("*")) == installed
+
+
+def test_compiling_a_kernel_leaves_a_users_own_numba_code_working():
+    @numba.njit
+    def theirs(size):
+        return max(np.zeros(size, np.int16).sum(), np.int16(3))
+
+    @kernel
+    def ours(size):
+        return theirs(size) + 1
+
+    ours._cache = NullCache()  # It must really compile.
+    assert ours(5) == 4
+    assert theirs(5) == 3
+    assert numba.njit(theirs.py_func)(5) == 3
