@@ -90,7 +90,7 @@ def spectrum(
     frames: int = 50,
     seed: int = 0,
 ) -> Figure:
-    """The power spectral density of one waveform or several. No filter follows the modulator."""
+    """The power spectral density of each waveform on its `grid`, before any amplifier or filter."""
     lines, frames = {}, check_count("frames", frames, 1, 1000)
     config = _settings(config, waveforms=waveforms, grid=grid)
     for name, waveform in _named(config).items():
@@ -121,7 +121,10 @@ def papr_ccdf(
     blocks: int = 50_000,
     seed: int = 0,
 ) -> Figure:
-    """The share of blocks, pilots included, whose peak is so far above the mean power."""
+    """The share of blocks, pilots included, whose peak is so far above the mean power.
+
+    As the `papr_db` metric, it is taken before the amplifier.
+    """
     lines, blocks = {}, check_count("blocks", blocks, 100, 10**7)
     shares = np.geomspace(1, 10 / blocks, 200)
     config = _settings(config, waveforms=waveforms, grid=grid)
@@ -141,7 +144,7 @@ def ambiguity(
     max_delay_samples: int = 24,
     seed: int = 0,
 ) -> Figure:
-    """The ambiguity function of one frame, with no window."""
+    """The ambiguity function of one frame on its `grid`, with no window and no amplifier."""
     lags = OVERSAMPLING * check_count("max_delay_samples", max_delay_samples, 1, 4096)
     grid = _settings(config, grid=grid).grid
     stream = transmitted(waveform, modulation, 1, _generator(seed), grid=grid)

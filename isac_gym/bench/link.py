@@ -102,10 +102,8 @@ class Link:
         if mcs is not None:
             table = MCS_TABLES[config.mcs_table]
             self._mcs = check_count(f"mcs, in table {config.mcs_table},", mcs, 0, len(table) - 1)
-            self.bits, self._scheme = (
-                table[self._mcs].bits,
-                f"MCS {mcs} of table {config.mcs_table}",
-            )
+            self.bits = table[self._mcs].bits
+            self._scheme = f"MCS {mcs} of table {config.mcs_table}"
         if self.bits > (most := self.transmitter.max_bits_per_symbol):
             raise ValueError(
                 f"{config.waveform_names[0]!r} carries at most {most} bits a symbol; "
@@ -206,10 +204,10 @@ def measure_ber(
     "qpsk", "16qam", "64qam" or "256qam", Gray-labelled. `snr_db` is the mean Es/N0 in an occupied
     bin; the prefix's energy is not charged.
 
-    `channel` is "AWGN", flat "Rayleigh", or "TDL-A" to "TDL-E" (the default is TDL-C), drawn afresh
-    for each frame with a mean gain of 1. Only the TDL profiles have a delay spread (by default
-    100 ns), and AWGN has no Doppler (by default 0). `bandwidth_hz` (3.84 MHz) is the sample rate,
-    so bins are `bandwidth_hz / grid.samples` apart. Delays are fractional unless
+    `channel` is "AWGN", flat "Rayleigh", "EVA", or "TDL-A" to "TDL-E" (the default is TDL-C), drawn
+    afresh for each frame with a mean gain of 1. The delay spread is by default 100 ns for TDL and
+    357 ns for EVA, and AWGN has no Doppler (by default 0). `bandwidth_hz` (3.84 MHz) is the sample
+    rate, so bins are `bandwidth_hz / grid.samples` apart. Delays are fractional unless
     `whole_sample_delays` rounds them. `channel` may also be a `Cell`: frames then take its users'
     paths in turn, at its bandwidth and at `snr_db`.
 

@@ -86,10 +86,8 @@ def advance(site: Site, cells: Records, users: Records, scene: Scene, first: int
     for index in range(first, end):
         cell, own, z = cells[index], users[index], scene.scenarios[index]
         cell["step"] += 1
-        motion, traffic = (
-            stream(cell["seed"], cell["step"], MOTION),
-            stream(cell["seed"], cell["step"], TRAFFIC),
-        )
+        motion = stream(cell["seed"], cell["step"], MOTION)
+        traffic = stream(cell["seed"], cell["step"], TRAFFIC)
         _drift(site, cell, split(traffic, 0))
         for user in range(len(own)):
             move(site, own[user], split(motion, user))
@@ -125,10 +123,8 @@ def _confine(site: Site, cell: Record, z: NDArray[np.float64]) -> bool:
     """Clip z to the config's ranges, widened to include the episode's start. True if it strayed."""
     first, strayed = cell["start"], False
     for field in (SNR, DELAY_SPREAD, SPEED):
-        low, high = (
-            min(site.ranges[field, 0], first[field]),
-            max(site.ranges[field, 1], first[field]),
-        )
+        low = min(site.ranges[field, 0], first[field])
+        high = max(site.ranges[field, 1], first[field])
         clipped = min(max(z[field], low), high)
         if clipped != z[field]:
             if field == SPEED:

@@ -41,10 +41,8 @@ def reflect(
             out[index]["kind"], out[index]["delay_s"], out[index]["doppler_hz"] = ABSENT, 0.0, 0.0
             continue
         targets += 1
-        mean_dbsm, sigma_db = (
-            site.cross_sections[user["target"], 0],
-            site.cross_sections[user["target"], 1],
-        )
+        mean_dbsm = site.cross_sections[user["target"], 0]
+        sigma_db = site.cross_sections[user["target"], 1]
         # The offset gives the log-normal factor a mean of 1.
         dbsm = mean_dbsm + sigma_db * normal(own, 1) - math.log(10) / 20 * sigma_db**2
         out[index]["kind"] = TARGET

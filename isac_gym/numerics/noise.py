@@ -48,12 +48,10 @@ def fill_noise(kept: Kept, stack: Stack, rows: int, key: Key, variance: float) -
     fill_gaussian(stack, rows, key, variance)
     for draw in kept.draws:
         if not draw["rows"] and start + groups * rows <= len(kept.samples):
-            draw["key"], draw["variance"], draw["groups"], draw["rows"] = (
-                key,
-                variance,
-                groups,
-                rows,
-            )
+            draw["key"] = key
+            draw["variance"] = variance
+            draw["groups"] = groups
+            draw["rows"] = rows
             for group in range(groups):
                 for row in range(rows):
                     store(kept.samples, start + group * rows + row, load(stack[group], row))

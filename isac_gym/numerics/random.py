@@ -89,19 +89,15 @@ def fill_words(stack: Stack, rows: int, key: Key) -> None:
             for block in range(1, 4):
                 for turn in range(4):
                     bits = _ROTATIONS[(4 * block - 4 + turn) % 8]
-                    s0, s1, s2, s3 = (
-                        _round(s0, bits),
-                        _round(s1, bits),
-                        _round(s2, bits),
-                        _round(s3, bits),
-                    )
+                    s0 = _round(s0, bits)
+                    s1 = _round(s1, bits)
+                    s2 = _round(s2, bits)
+                    s3 = _round(s3, bits)
                 a, b = keys[block % 3], keys[(block + 1) % 3] + block
-                s0, s1, s2, s3 = (
-                    _rekey(s0, a, b),
-                    _rekey(s1, a, b),
-                    _rekey(s2, a, b),
-                    _rekey(s3, a, b),
-                )
+                s0 = _rekey(s0, a, b)
+                s1 = _rekey(s1, a, b)
+                s2 = _rekey(s2, a, b)
+                s3 = _rekey(s3, a, b)
             _keep(tile, r0, _round(s0, _ROTATIONS[4]))
             _keep(tile, r1, _round(s1, _ROTATIONS[4]))
             _keep(tile, r2, _round(s2, _ROTATIONS[4]))

@@ -99,6 +99,8 @@ def _serve(
     frames: Records,
     kept: Kept,
 ) -> Buffers:
+    if fixed_bits % 2 or not 0 <= fixed_bits <= transmitter.max_bits_per_symbol:
+        raise ValueError("fixed_bits must be 0, or a modulation that the waveform can carry")
     users, buffers = _connect(transmitter, receiver, paths, snr, bandwidth_hz, frames, kept)
     chosen = np.zeros(len(snr), np.int64)
     for user in range(len(snr)):
@@ -163,7 +165,8 @@ def _coded_signal(transmitter: Transmitter, code: Record, key: Key) -> Signal:
 
 @stage
 def _check_fits(transmitter: Transmitter, code: Record) -> None:
-    if code["symbols"] != count_symbols(transmitter):
+    too_dense = code["bits"] > transmitter.max_bits_per_symbol
+    if too_dense or code["symbols"] != count_symbols(transmitter):
         raise ValueError("the coder must be the transmitter's own")
 
 

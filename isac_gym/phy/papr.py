@@ -31,10 +31,8 @@ def block_powers(transmitter: Transmitter, signal: Signal, scratch: Stack, out: 
         store(scratch[group], 0, peak)
         store(scratch[group], 1, total * (1 / (OVERSAMPLING * size)))
     for block in range(transmitter.blocks):
-        out[block]["peak"], out[block]["mean"] = (
-            get(scratch, 0, block).real,
-            get(scratch, 1, block).real,
-        )
+        out[block]["peak"] = get(scratch, 0, block).real
+        out[block]["mean"] = get(scratch, 1, block).real
 
 
 @stage

@@ -71,6 +71,8 @@ def choose_pattern(
     bandwidth_hz: float,
 ) -> int:
     """The pattern that predicts the best rate for the users of positive `snr`, on their `paths`."""
+    if not 0 < bandwidth_hz < math.inf:
+        raise ValueError("the bandwidth must be positive")
     users, level, delay, doppler = 0, 0.0, 0.0, 0.0
     for user in range(len(snr)):
         if snr[user] > 0:
@@ -112,6 +114,6 @@ def predicted_rate(
     for mode in range(pattern["pilot_blocks"]):
         known += (1 - missed) * own[mode, 1] / (own[mode, 0] + 1 / pilot_snr)
     sinr = known / (noise / pattern["symbol_energy"] + max(1 - known, 0.0))
-    points = 2 ** min(qam_bits(snr), pattern["max_bits_per_symbol"])
+    points = 1 << min(qam_bits(snr), pattern["max_bits_per_symbol"])
     # Shannon's rate, levelling off at what the constellation carries.
     return pattern["symbols_per_sample"] * math.log2((1 + sinr) / (1 + sinr / points))

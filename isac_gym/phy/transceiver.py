@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 from isac_gym.config import Config, Grid
 from isac_gym.config.grid import resized
 from isac_gym.config.numerology import allocation, band_size
-from isac_gym.phy.amplifier import aclr_limit_db, backed_off
+from isac_gym.phy.back_off import aclr_limit_db, backed_off
 from isac_gym.phy.costs import Costs, at_bandwidth, build_costs
 from isac_gym.phy.layout import Layout, apply, lay_out, lay_out_patterns, probes, widen
 from isac_gym.phy.pilots import choose_pattern, tabulate
@@ -184,11 +184,6 @@ def identity(waveform: str | Waveform, config: Config) -> str:
 def build_transceivers(waveform: str | Waveform, config: Config) -> Transceivers | FixedSpacing:
     shared = config.replace(waveforms="ofdm", objective=None)
     return _build_transceivers(_Identified(identity(waveform, config), waveform), shared)
-
-
-def build_transceiver(waveform: str | Waveform, config: Config) -> Transceiver:
-    """With the pilot pattern that the waveform names, or else the one of least overhead."""
-    return build_transceivers(waveform, config).first
 
 
 @lru_cache(maxsize=64)

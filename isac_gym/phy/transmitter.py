@@ -154,10 +154,8 @@ def transmit(transmitter: Transmitter, bits: int, key: Key, lead: int, tail: int
 def modulate(transmitter: Transmitter, bits: int, levels: Stack, lead: int, tail: int) -> Signal:
     """The frame that carries these constellation points."""
     groups, size, lead = len(levels), transmitter.samples, max(lead, transmitter.cp)
-    samples, distorts = (
-        new_stack(PHASES * groups, lead + size + tail),
-        transmitter.amplifier.distorts,
-    )
+    samples = new_stack(PHASES * groups, lead + size + tail)
+    distorts = transmitter.amplifier.distorts
     intended = new_stack(PHASES * groups, lead + size) if distorts else samples
     signal = Signal(levels, samples, lead, bits, intended, np.zeros(1, EMISSION))
     # After the spread symbols comes the pilot, and from row size + 1 the distortion's spectrum.

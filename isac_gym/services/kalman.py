@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isac_gym.numerics.jit import inline, stage
+from isac_gym.numerics.scalars import wrapped
 from isac_gym.scene import Record
 
 RANGE, BEARING, RECEDING, CROSSING = range(4)
@@ -45,7 +46,7 @@ def _innovation(mean: Vector, covariance: Matrix, echo: Record, axis: int) -> tu
     value, variance = _measured(echo, axis)
     miss = value - mean[axis]
     if axis == BEARING:
-        miss -= 2 * math.pi * np.rint(miss / (2 * math.pi))
+        miss = wrapped(miss, 2 * math.pi)
     return miss, covariance[axis, axis] + variance
 
 

@@ -73,10 +73,8 @@ def signals(
     config = resolve_config(config, waveforms=(waveform,))
     scene = build_cell(scenario, seed, config).scene
     gains = beam_gains(config)
-    transceiver, snr = (
-        simulator_for(config).transceiver(scene, 0, 0, gains.link),
-        scene.snr[0] * gains.link,
-    )
+    transceiver = simulator_for(config).transceiver(scene, 0, 0, gains.link)
+    snr = scene.snr[0] * gains.link
     linked = np.flatnonzero(snr).tolist()
     user = linked[0] if user is None else check_count("user", user, 0, len(snr) - 1)
     if user not in linked:

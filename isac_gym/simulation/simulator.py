@@ -102,10 +102,8 @@ class Simulator:
         shared: Shared | None = None,
     ) -> Interval:
         """Serve the cell's links and make its dwells, and sum them up."""
-        gains, (kept, served) = (
-            beam_gains(self.config, power_db, sensing_share),
-            shared or (NOTHING_KEPT, {}),
-        )
+        gains = beam_gains(self.config, power_db, sensing_share)
+        kept, served = shared or (NOTHING_KEPT, {})
         transceiver = self.transceiver(scene, cell, waveform, gains.link)
         radar, detector, costs = transceiver.radar, transceiver.detector, transceiver.costs
         if (frames := served.get((waveform, gains.link))) is None:

@@ -18,12 +18,12 @@ from isac_gym.numerics.tiles import pack, unpack
 from isac_gym.phy.link import FRAME, serve
 from isac_gym.phy.receiver.buffers import new_buffers
 from isac_gym.phy.receiver.equalizer import match
-from isac_gym.phy.transceiver import build_transceiver
+from isac_gym.phy.transceiver import build_transceivers
 from isac_gym.phy.transmitter import transmit
 from isac_gym.scene import PATH
 from isac_gym.simulation import probe
 
-OFDM = build_transceiver("ofdm", isac_gym.Config())
+OFDM = build_transceivers("ofdm", isac_gym.Config()).first
 TINY = {"num_users": 2, "waveforms": "otfs", "radar_pulses": 8, "cell_radius_m": 30}
 TINY["grid"] = {"samples": 16, "occupied": 14, "blocks": 8, "cp": 4}
 Z = (0, 0.5, 0.5, 18, 80e-9, 900, 20e6, 15)
@@ -57,7 +57,7 @@ def test_no_stage_is_entered_as_compiled_code():
 
 def test_kernels_refuse_arguments_that_do_not_fit():
     paths, key = np.array([[(1, 0, 0, 1)]], PATH), np.uint64(0)
-    small = build_transceiver("ofdm", isac_gym.resolve_config(TINY))
+    small = build_transceivers("ofdm", isac_gym.resolve_config(TINY)).first
     with pytest.raises(IndexError):
         serve(OFDM.transmitter, OFDM.receiver, paths, np.ones(5), 1e6, 2, key, np.zeros(5, FRAME))
     for transmitter, receiver in (
@@ -68,6 +68,22 @@ def test_kernels_refuse_arguments_that_do_not_fit():
             serve(transmitter, receiver, paths, np.ones(1), 1e6, 2, key, np.zeros(1, FRAME))
     with pytest.raises(ValueError, match="tail"):
         transmit(OFDM.transmitter, 2, key, 0, -500)
+
+
+@pytest.mark.parametrize("path", [(1, 0, 0, 0), (1, np.nan, 0, 1), (1, 0, np.inf, 1)])
+def test_paths_that_have_no_statistics_are_refused(path):
+    paths, snr, frames = np.array([[path]], PATH), np.ones(1), np.zeros(1, FRAME)
+    with pytest.raises(ValueError, match="paths must be finite"):
+        serve(OFDM.transmitter, OFDM.receiver, paths, snr, 1e6, 2, np.uint64(0), frames)
+    with pytest.raises(ValueError, match="paths must be finite"):
+        build_transceivers("ofdm", isac_gym.Config()).choose(paths, snr, 1e6)
+
+
+@pytest.mark.parametrize("bits", [-2, 3, 10])
+def test_a_modulation_that_cannot_be_sent_is_not_reported_as_free_of_errors(bits):
+    paths, frames = np.array([[(1, 0, 0, 1)]], PATH), np.zeros(1, FRAME)
+    with pytest.raises(ValueError, match="fixed_bits"):
+        serve(OFDM.transmitter, OFDM.receiver, paths, np.ones(1), 1e6, bits, np.uint64(0), frames)
 
 
 def test_without_the_compiler_a_step_says_so_and_gives_the_same_numbers():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from isac_gym import Config, Frame, simulate
-from isac_gym.phy.transceiver import build_transceiver
+from isac_gym.phy.transceiver import build_transceivers
 from isac_gym.scenario import SPEED_OF_LIGHT_MPS
 
 Z = (0.2, 0.5, 0.3, 18, 80e-9, 10, 40e6, 2)
@@ -28,7 +28,9 @@ def test_the_radar_dwells_for_no_longer_than_an_interval():
 
 
 def test_operations_do_not_depend_on_where_the_pilots_lie():
-    blocks, comb = (build_transceiver(w, Config()).costs for w in ("ofdm", "ofdm(comb=true)"))
+    blocks, comb = (
+        build_transceivers(w, Config()).first.costs for w in ("ofdm", "ofdm(comb=true)")
+    )
     assert blocks.multiplies == comb.multiplies
 
 

@@ -16,7 +16,7 @@ from isac_gym.phy.pilots import predicted_rate, tabulate
 from isac_gym.phy.receiver.estimator import choose_window
 from isac_gym.phy.receiver.priors import LEAST_SPREAD, SPREAD_RATIO
 from isac_gym.phy.receiver.timing import STATISTICS, acquire
-from isac_gym.phy.transceiver import build_transceiver
+from isac_gym.phy.transceiver import build_transceivers
 from isac_gym.phy.transmitter import PHASES
 from isac_gym.phy.waveforms import resolve
 from isac_gym.scene import PATH
@@ -46,7 +46,7 @@ every_waveform = pytest.mark.parametrize(("waveform", "bits"), CASES)
 @cache
 def sent(waveform, bits, snr_db=14, late=False, **settings):
     """One frame through the kernels."""
-    made = build_transceiver(waveform, Config(grid=GRID, **settings))
+    made = build_transceivers(waveform, Config(grid=GRID, **settings)).first
     listed = LATE_RAYS if late else RAYS
     paths = np.array(
         [[(g, d / BANDWIDTH_HZ, f * BANDWIDTH_HZ, abs(g) ** 2) for g, d, f in listed]], PATH

@@ -10,7 +10,8 @@ from isac_gym.bench.validation.reference import (
     RAPP_INPUTS_DB,
 )
 from isac_gym.bench.validation.trial import Finding, Trial, curve, mean
-from isac_gym.phy.amplifier import backed_off, measure, with_rapp
+from isac_gym.phy.amplifier import with_rapp
+from isac_gym.phy.back_off import backed_off, measure
 from isac_gym.phy.layout import lay_out
 from isac_gym.phy.transmitter import Transmitter
 from isac_gym.phy.waveforms import resolve

@@ -9,8 +9,8 @@ from isac_gym.bench.radar import RadarBench, form_beams
 from isac_gym.bench.validation.detection import COLUMN, ROW, echo_gain
 from isac_gym.bench.validation.theory import from_db
 from isac_gym.bench.validation.trial import Estimate, Finding, Trial, curve, in_db, mean
+from isac_gym.numerics.scalars import wrapped
 from isac_gym.phy.radar.array import SPACING
-from isac_gym.phy.radar.detection import wrapped
 from isac_gym.scene import TARGET
 from isac_gym.viz.curves import Curve, Panel
 

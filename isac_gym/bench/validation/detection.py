@@ -110,10 +110,8 @@ def _chance_curve(label: str, x: Any, found: list[list[bool]], chances: list[flo
 
 
 def _detection_curve(trial: Trial, window: str) -> Curve:
-    radar, snrs_db = (
-        RadarBench("ofdm", stride=100, radar_window=window, detection=True),
-        range(4, 19, 2),
-    )
+    radar = RadarBench("ofdm", stride=100, radar_window=window, detection=True)
+    snrs_db = range(4, 19, 2)
     turns, found = COLUMN / radar.radar.doppler_filters.shape[1], []
     for snr_db in snrs_db:
         target = [(echo_gain(radar, snr_db), ROW, turns, TARGET)]
@@ -148,10 +146,8 @@ def _vehicle_curve(trial: Trial, elements: int, snrs_db: Any, ranges_m: Any) -> 
 
 
 def _error_curves(trial: Trial, window: str) -> tuple[Curve, Curve]:
-    radar, snrs_db = (
-        RadarBench("ofdm", stride=100, radar_window=window, detection=True),
-        (20, 24, 28),
-    )
+    radar = RadarBench("ofdm", stride=100, radar_window=window, detection=True)
+    snrs_db = (20, 24, 28)
     band_hz = radar.bandwidth_hz * Grid.occupied / Grid.samples
     dwell_s = radar.pulses * radar.pulse_interval_s
     resolutions = np.array(

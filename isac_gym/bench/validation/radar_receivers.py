@@ -68,10 +68,8 @@ def _noise_curve(trial: Trial, receiver: str, expected: ArrayLike) -> Curve:
     for modulation in _MODULATIONS:
         radar, ratios = reference_radar("ofdm", modulation, receiver), []
         for key in trial.keys(200):
-            noise, peak = (
-                radar_maps(radar.listen([], key)),
-                radar.echoes([(1, 5, 0, TARGET)], key)[0, 5, 0],
-            )
+            noise = radar_maps(radar.listen([], key))
+            peak = radar.echoes([(1, 5, 0, TARGET)], key)[0, 5, 0]
             ratios.append(np.mean(np.abs(noise / peak) ** 2) * _CELLS)
         levels.append(in_db(mean(ratios)))
     return curve(receiver, _MODULATIONS, levels, 10 * np.log10(expected))

@@ -89,10 +89,8 @@ def _answer(
     """Each check tells each bit the parity of the others, as surely as the least sure of them."""
     writes = code["writes"][start:]
     for value in range(values):
-        least, second = (
-            load(work.checks, 3 * value * BYTES),
-            load(work.checks, (3 * value + 1) * BYTES),
-        )
+        least = load(work.checks, 3 * value * BYTES)
+        second = load(work.checks, (3 * value + 1) * BYTES)
         signs = load(work.checks, (3 * value + 2) * BYTES)
         to_least = smaller(excess(second, every(_OFFSET)), every(_STRONGEST))
         to_others = smaller(excess(least, every(_OFFSET)), every(_STRONGEST))

@@ -81,10 +81,8 @@ def demap_softly(
         for lane in range(WIDTH):
             if transmitter.block_roles[group, 0, lane]:
                 for bit in range(code["bits"]):
-                    source, out = (
-                        soft[:, 4 * (bit % 2 * WIDTH + lane) + bit // 2],
-                        planes[bit, start:],
-                    )
+                    source = soft[:, 4 * (bit % 2 * WIDTH + lane) + bit // 2]
+                    out = planes[bit, start:]
                     for row in range(rows):
                         out[row] = source[row]
                 start += rows

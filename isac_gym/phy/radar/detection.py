@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from isac_gym.config import Config
 from isac_gym.numerics.jit import inline, kernel, stage
 from isac_gym.numerics.lanes import WIDTH, load, multiply_add, store
+from isac_gym.numerics.scalars import squared, wrapped
 from isac_gym.numerics.simd import GRAIN
 from isac_gym.numerics.tiles import GRAIN_GROUPS, Stack, clear, get, new_stack, pack
 from isac_gym.phy.radar.array import STEPS_PER_BEAM, Array, steer
@@ -82,10 +83,8 @@ def build_detector(radar: Radar, config: Config) -> Detector:
 
 def _axis(frequencies: NDArray[Any], window: NDArray[Any], lobe: int) -> Axis:
     """For a response that is the sum of window x exp(2 pi j frequency x), with x in bins."""
-    taps, offsets = (
-        np.arange(-_TAPS, _TAPS + 1),
-        (np.arange(GRAIN) - (GRAIN - 1) / 2) * _OFFSET_STEP,
-    )
+    taps = np.arange(-_TAPS, _TAPS + 1)
+    offsets = (np.arange(GRAIN) - (GRAIN - 1) / 2) * _OFFSET_STEP
     known, wanted = (np.exp(2j * np.pi * np.outer(frequencies, x)) for x in (taps, offsets))
     squares = (2 * np.pi * (frequencies - np.average(frequencies, weights=window))) ** 2
     variance = (
@@ -108,10 +107,8 @@ def detect(radar: Radar, detector: Detector, seen: Scan) -> Records:
     peaks = peaks[: find_peaks(detector.cfar, powers, np.empty(MOST_REFERENCES, np.float32), peaks)]
     found = np.empty(min(len(peaks), MAX_DETECTIONS), DETECTION)
     bearings = np.empty((len(found), array.elements), np.complex64)
-    work, scratch = (
-        np.empty((array.elements + 2, array.elements), np.complex64),
-        new_stack(GRAIN_GROUPS, 1),
-    )
+    work = np.empty((array.elements + 2, array.elements), np.complex64)
+    scratch = new_stack(GRAIN_GROUPS, 1)
     count = 0
     for index in np.argsort(peaks["power"])[::-1][: len(found)]:
         peak, new = peaks[index], found[count]
@@ -166,11 +163,6 @@ def _resolve(
 
 
 @inline
-def wrapped(value: float, period: float) -> float:
-    return value - period * np.rint(value / period)
-
-
-@inline
 def _envelope(axis: Axis, bins: float) -> float:
     """The most that the window's lobes hold this far from their peak, as a share of its power."""
     x = abs(bins) / axis.bins_per_resolution
@@ -218,10 +210,8 @@ def _orthonormal(vector: Vector, nulls: Vector, out: Vector) -> bool:
 def _beam_power(array: Array, step: int, nulls: Vector, snapshot: Vector) -> float:
     steering, gain = array.steering[step % len(array.steering)], 1.0
     for null in range(len(nulls)):
-        share = _dot(nulls[null], steering)
-        gain -= share.real**2 + share.imag**2
-    output = _dot(steering, snapshot)
-    return (output.real**2 + output.imag**2) / max(gain, _LEAST_GAIN)
+        gain -= squared(_dot(nulls[null], steering))
+    return squared(_dot(steering, snapshot)) / max(gain, _LEAST_GAIN)
 
 
 @stage
@@ -268,9 +258,9 @@ def _climb(maps: Stack, weights: Vector, peak: Record) -> bool:
     row, column, highest = peak["row"], peak["column"], 0.0
     for i in range(row - 1, row + 2):
         for j in range(column - 1, column + 2):
-            value = _beam(maps, weights, i, j)
-            if value.real**2 + value.imag**2 > highest:
-                highest = value.real**2 + value.imag**2
+            level = squared(_beam(maps, weights, i, j))
+            if level > highest:
+                highest = level
                 peak["row"], peak["column"] = i, j % (len(maps) // len(weights) * WIDTH)
     return peak["row"] != row or peak["column"] != column
 
@@ -304,8 +294,7 @@ def _offset(
 
 @inline
 def _level(values: Stack, column: int) -> float:
-    value = get(values, 0, column)
-    return value.real * value.real + value.imag * value.imag
+    return squared(get(values, 0, column))
 
 
 @stage

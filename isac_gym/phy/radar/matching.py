@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from isac_gym.numerics.jit import kernel, stage
 from isac_gym.numerics.lanes import WIDTH
+from isac_gym.numerics.scalars import squared, wrapped
 from isac_gym.phy.radar.design import Radar
-from isac_gym.phy.radar.detection import bin_sizes, wrapped
+from isac_gym.phy.radar.detection import bin_sizes
 from isac_gym.phy.radar.scan import Scan, position
 from isac_gym.scene import CLUTTER, TARGET, Record, Records
 
@@ -67,7 +68,7 @@ def _error(
 def _could_cause(seen: Scan, index: int, detection: Record) -> bool:
     highest = 0.0
     for value in seen.own[index].flat:
-        highest = max(highest, (value.real**2 + value.imag**2) * seen.phases.shape[1])
+        highest = max(highest, squared(value) * seen.phases.shape[1])
     return seen.reflectors[index]["kind"] == CLUTTER or highest > _LEAST_SHARE * detection["power"]
 
 

@@ -242,10 +242,8 @@ def _add_own_responses(
             replica = replicas[group]
             early = middle = late = pair(0.0, 0.0)
             for n in range(first, end):
-                echo, course = (
-                    load(signal.samples, course.source + n) * course.gain,
-                    advanced(course),
-                )
+                echo = load(signal.samples, course.source + n) * course.gain
+                course = advanced(course)
                 early = multiply_add(early, echo, conj(load(replica, (n - lag) & wrap)))
                 middle = multiply_add(middle, echo, conj(load(replica, (n - lag - 1) & wrap)))
                 late = multiply_add(late, echo, conj(load(replica, (n - lag - 2) & wrap)))

@@ -164,11 +164,9 @@ def _half_power_width(weights: NDArray[np.float64], spare: Stack) -> float:
     """The full -3 dB width in x of |sum_k weights[k] exp(2 pi j k x)|."""
     total = first = second = 0.0
     for k in range(len(weights)):
-        total, first, second = (
-            total + weights[k],
-            first + weights[k] * k,
-            second + weights[k] * k * k,
-        )
+        total += weights[k]
+        first += weights[k] * k
+        second += weights[k] * k * k
     spread = math.sqrt(max(second / total - (first / total) ** 2, 0.01))
     # A Gaussian of this spread would cross between the tenth and the eleventh lane.
     step = math.sqrt(math.log(2)) / (2 * math.pi * spread) / 10.5

@@ -30,21 +30,22 @@ _TINY = 1e-12
 
 
 @inline
-def _decide(position: Lanes, count: int) -> Lanes:
+def decide(position: Lanes, count: int) -> Lanes:
+    """The nearest of an axis's `count` levels."""
     return nearest(minimum(maximum(position, 0.0), count - 1))
 
 
 @inline
 def _bit_errors(position: Lanes, sent: Lanes, count: int) -> Lanes:
     """Gray labels are linear under xor, so the levels can be compared before labelling."""
-    difference = to_words(_decide(position, count)) ^ to_words(sent)
+    difference = to_words(decide(position, count)) ^ to_words(sent)
     return from_words(count_ones(difference ^ (difference >> 1)))
 
 
 @inline
 def relative_likelihood(position: Lanes, level: Lanes, count: int, sharpness: Lanes) -> Lanes:
     """On one axis: log2 of a level's likelihood over that of the nearest level."""
-    decided = _decide(position, count)
+    decided = decide(position, count)
     return ((position - decided) * 2.0 - (level - decided)) * (level - decided) * sharpness
 
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from isac_gym.numerics.jit import inline, stage
 from isac_gym.numerics.lanes import Lanes, load, multiply_add, store
+from isac_gym.numerics.scalars import squared
 from isac_gym.numerics.sparse import Chain, apply_chain, chain
 from isac_gym.numerics.tiles import Stack, mix_columns, pack
 from isac_gym.phy.layout import Layout
@@ -55,7 +56,7 @@ def combine(
     weight: complex, value: Lanes, strength: Lanes, matched: Lanes, total: Lanes
 ) -> tuple[Lanes, Lanes]:
     """Add one bin's matched value and strength to those of the spread symbol that it carries."""
-    energy = weight.real * weight.real + weight.imag * weight.imag
+    energy = squared(weight)
     return multiply_add(matched, value, weight.conjugate()), multiply_add(total, strength, energy)
 
 

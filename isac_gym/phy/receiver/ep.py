@@ -17,7 +17,6 @@ from isac_gym.numerics.lanes import (
     maximum,
     minimum,
     multiply_add,
-    nearest,
     pair,
     real,
     store,
@@ -26,12 +25,13 @@ from isac_gym.numerics.sparse import Chain, chain
 from isac_gym.numerics.tiles import Stack, clear, new_stack
 from isac_gym.phy.layout import Layout
 from isac_gym.phy.receiver.buffers import Buffers, load_quality
+from isac_gym.phy.receiver.demapper import decide, relative_likelihood
 from isac_gym.phy.receiver.despreading import Despreader, mix
 from isac_gym.phy.receiver.equalizer import equalise
 from isac_gym.phy.receiver.lmmse import ORDERS, Lmmse, Prior, build_lmmse, linear_step, start
 from isac_gym.phy.transmitter import constellation, pack_block_spreading
 
-#: Two more passes lower the bit error rate by only about a tenth.
+#: Two further passes would lower the bit error rate by only about a tenth.
 PASSES = 3
 #: The slicer is never trusted further than this, since it may be sure of a wrong symbol.
 _LEAST_VARIANCE = 1e-4
@@ -81,12 +81,11 @@ def _iterate(ep: Ep, despreader: Despreader, buffers: Buffers, bits: int) -> flo
 @inline
 def _posterior(position: Lanes, count: int, sharpness: Lanes) -> tuple[Lanes, Lanes]:
     """The mean and variance of one axis's level, each having 2^(-sharpness distance^2) odds."""
-    decided = nearest(minimum(maximum(position, 0.0), count - 1))
-    twice = (position - decided) * 2.0
+    decided = decide(position, count)
     total = first = second = real(0.0)
     for level in range(count):
         step = level - decided
-        odds = exp2((twice - step) * step * sharpness)
+        odds = exp2(relative_likelihood(position, level, count, sharpness))
         total, first = total + odds, multiply_add(first, odds, step)
         second = multiply_add(second, odds * step, step)
     shift = first / total

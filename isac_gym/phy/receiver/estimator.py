@@ -164,10 +164,8 @@ def estimate(
             weight = lane_sum(total) * np.float32(1 / (strength + noise))
             for order in range(orders):
                 for group in range(groups):
-                    tile, shape = (
-                        order * groups + group,
-                        load(doppler_modes[1 + order, group], mode),
-                    )
+                    tile = order * groups + group
+                    shape = load(doppler_modes[1 + order, group], mode)
                     store(
                         filtered[tile], row, multiply_add(load(filtered[tile], row), shape, weight)
                     )

@@ -25,6 +25,7 @@ from isac_gym.numerics.lanes import (
     real,
     store,
 )
+from isac_gym.numerics.scalars import squared
 from isac_gym.numerics.tiles import Stack, Tile, clear, new_stack, pack
 from isac_gym.phy.layout import Layout
 from isac_gym.phy.receiver.buffers import Buffers, Quality, store_quality
@@ -171,7 +172,7 @@ def _guess(
             row, weight = despreader.bins[entry], despreader.weights[entry]
             b, c = load(response[groups + group], row), load(response[2 * groups + group], row)
             a = multiply_add(load(response[group], row), c, -1 / 12)
-            once = scale * (weight.real * weight.real + weight.imag * weight.imag)
+            once = scale * squared(weight)
             twice = once + once
             c0, c1 = multiply_add(c0, power(a), once), multiply_add(c1, _dot(a, b), twice)
             c2 = multiply_add(multiply_add(c2, power(b), once), _dot(a, c), twice)
@@ -203,12 +204,10 @@ def _product(
 ) -> None:
     """work[0] = A^H A direction / N. The first time it is A^H (A direction + pilots - y) / N."""
     groups, size, occupied = len(buffers.bins), buffers.received.shape[1], buffers.bins.shape[1]
-    out, bins, spectra, times = (
-        search.work[0],
-        search.work[1],
-        search.work[2 : 2 + ORDERS],
-        search.work[2 + ORDERS :],
-    )
+    out = search.work[0]
+    bins = search.work[1]
+    spectra = search.work[2 : 2 + ORDERS]
+    times = search.work[2 + ORDERS :]
     for row in range(occupied):
         store(bins, row, load(lmmse.comb[group], row) * (1.0 if first else 0.0))
     for symbol in range(despreader.symbols):

@@ -49,6 +49,8 @@ def moments(paths: Records, faintest: float) -> tuple[float, float, float, float
             delay, delay_squared = delay + power * delay_s, delay_squared + power * delay_s**2
             doppler += power * doppler_hz
             doppler_squared += power * doppler_hz**2
+    if not (0 < total < math.inf and delay_squared + doppler_squared < math.inf):
+        raise ValueError("a user's paths must be finite, and one of them must have power")
     spread_s = math.sqrt(max(delay_squared / total - (delay / total) ** 2, 0.0))
     spread_hz = math.sqrt(max(doppler_squared / total - (doppler / total) ** 2, 0.0))
     return first_s, spread_s, doppler / total, spread_hz

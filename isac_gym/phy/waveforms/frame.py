@@ -36,7 +36,7 @@ class Frame:
     #: A pilot spectrum of your own, which fixes the pattern. If it uses only bins that carry no
     #: data it is sent in every block; otherwise it takes `grid.pilots` whole blocks.
     pilot: Matrix | None = None
-    #: The densest constellation that the waveform can carry: 2, 4 or 6.
+    #: The densest constellation that the waveform can carry: 2, 4, 6 or 8 bits a symbol.
     max_bits_per_symbol: int = 8
 
 
