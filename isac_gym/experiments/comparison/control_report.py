@@ -59,8 +59,9 @@ def _leaderboard(plan: Plan, splits: Splits, results: Results) -> Section:
         [
             " ".join(
                 [
-                    f"{best} leads, and serves {summary.utility[best]:.1%} of users. The hindsight "
-                    f"plan serves {summary.utility[ORACLE]:.1%}.",
+                    f"{best} {control_tables.standing(results, best)}, and serves "
+                    f"{summary.utility[best]:.1%} of users. The hindsight plan serves "
+                    f"{summary.utility[ORACLE]:.1%}.",
                     *control_tables.headline_gains(results),
                 ]
             ),

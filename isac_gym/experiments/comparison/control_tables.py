@@ -11,7 +11,7 @@ from isac_gym.experiments.comparison.cells import (
 )
 from isac_gym.experiments.comparison.plan import BEST_FIXED, RULE
 from isac_gym.experiments.comparison.results import ONE_STEP, Results
-from isac_gym.experiments.comparison.tables import families_of, regret_by_budget
+from isac_gym.experiments.comparison.tables import families_of, regret_by_budget, tied_with
 from isac_gym.metrics import OBJECTIVES
 
 #: Each column's measure, the factor to its unit, and its format.
@@ -36,11 +36,21 @@ def references(results: Results) -> list[str]:
     return [agent for agent in wanted if agent and agent in families_of(results)]
 
 
+def _ranked_gain(results: Results) -> str:
+    limited = "feasible_utility_gain"
+    return limited if limited in results.differences else "utility_gain"
+
+
+def standing(results: Results, best: str) -> str:
+    """Whether the best agent leads alone."""
+    tied = tied_with(results, best, _ranked_gain(results))
+    return f"ties with {', '.join(tied)} for the lead" if tied else "leads"
+
+
 def gain_over(results: Results, reference: str) -> pd.DataFrame:
     """Each agent's paired `gain` in users served, within any limits, with the whole budget."""
     rows = results.differences.query("budget == budget.max() and reference == @reference")
-    measure = "feasible_utility_gain" if "feasible_utility_gain" in rows else "utility_gain"
-    gains = {f"gain{end}": rows[measure + end] for end in ("", "_low", "_high")}
+    gains = {f"gain{end}": rows[_ranked_gain(results) + end] for end in ("", "_low", "_high")}
     return pd.DataFrame({"agent": rows.agent, **gains}).reset_index(drop=True)
 
 

@@ -66,10 +66,10 @@ def gains(results: Results) -> pd.DataFrame:
     return table
 
 
-def tied_with(results: Results, reference: str) -> list[str]:
-    """The other agents whose regret, with the whole budget, cannot be told from this one's."""
+def tied_with(results: Results, reference: str, measure: str = "regret_drop") -> list[str]:
+    """The other agents that, with the whole budget, cannot be told from this one."""
     rows = results.differences.query("budget == budget.max() and reference == @reference")
-    rivals = rows.agent[is_tie(rows, "regret_drop") & (rows.agent != reference)]
+    rivals = rows.agent[is_tie(rows, measure) & (rows.agent != reference)]
     return [agent for agent in rivals if families_of(results)[agent] != "oracle"]
 
 

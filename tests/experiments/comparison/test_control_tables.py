@@ -1,0 +1,21 @@
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+from isac_gym.experiments.comparison.control_tables import standing
+
+
+@pytest.mark.parametrize(
+    ("high", "expected"), [(0.01, "ties with rival for the lead"), (-0.01, "leads")]
+)
+@pytest.mark.parametrize("ranked_by", ["utility_gain", "feasible_utility_gain"])
+def test_the_leader_ties_when_the_gain_that_ranks_it_may_be_zero(high, expected, ranked_by):
+    agents = ["oracle", "best", "rival"]
+    gains = {"utility_gain_low": -0.03, "utility_gain_high": -high}
+    gains |= {ranked_by: -0.02, f"{ranked_by}_low": -0.03, f"{ranked_by}_high": high}
+    results = SimpleNamespace(
+        summary=pd.DataFrame({"agent": agents, "family": ["oracle", "rule", "rl"]}),
+        differences=pd.DataFrame({"agent": agents, "budget": 100, "reference": "best", **gains}),
+    )
+    assert standing(results, "best") == expected
