@@ -11,7 +11,12 @@ from isac_gym.experiments.comparison.cells import (
 )
 from isac_gym.experiments.comparison.plan import BEST_FIXED, RULE
 from isac_gym.experiments.comparison.results import ONE_STEP, Results
-from isac_gym.experiments.comparison.tables import families_of, regret_by_budget, tied_with
+from isac_gym.experiments.comparison.tables import (
+    families_of,
+    final_differences,
+    regret_by_budget,
+    tied_with,
+)
 from isac_gym.metrics import OBJECTIVES
 
 #: Each column's measure, the factor to its unit, and its format.
@@ -49,9 +54,9 @@ def standing(results: Results, best: str) -> str:
 
 def gain_over(results: Results, reference: str) -> pd.DataFrame:
     """Each agent's paired `gain` in users served, within any limits, with the whole budget."""
-    rows = results.differences.query("budget == budget.max() and reference == @reference")
+    rows = final_differences(results, reference)
     gains = {f"gain{end}": rows[_ranked_gain(results) + end] for end in ("", "_low", "_high")}
-    return pd.DataFrame({"agent": rows.agent, **gains}).reset_index(drop=True)
+    return pd.DataFrame({"agent": rows.agent, **gains})
 
 
 def leaderboard(results: Results) -> pd.DataFrame:

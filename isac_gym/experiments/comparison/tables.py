@@ -56,19 +56,24 @@ def behaviour(results: Results) -> pd.DataFrame:
     )
 
 
+def final_differences(results: Results, reference: str) -> pd.DataFrame:
+    """A row for each agent against the reference, with the whole budget."""
+    rows = results.differences.query("budget == budget.max() and reference == @reference")
+    return rows.reset_index(drop=True)
+
+
 def gains(results: Results) -> pd.DataFrame:
-    families, differences = families_of(results), results.differences
-    final = differences[differences.budget == differences.budget.max()]
+    families = families_of(results)
     table = pd.DataFrame({"Agent": results.summary.agent})
     for reference in dict.fromkeys([*main_references(families), leader(families)]):
-        rows = final[final.reference == reference].reset_index(drop=True)
+        rows = final_differences(results, reference)
         table[f"Below {reference}"] = against(reference, rows, "regret_drop", "{:+.2f}")
     return table
 
 
 def tied_with(results: Results, reference: str, measure: str = "regret_drop") -> list[str]:
     """The other agents that, with the whole budget, cannot be told from this one."""
-    rows = results.differences.query("budget == budget.max() and reference == @reference")
+    rows = final_differences(results, reference)
     rivals = rows.agent[is_tie(rows, measure) & (rows.agent != reference)]
     return [agent for agent in rivals if families_of(results)[agent] != "oracle"]
 
