@@ -19,7 +19,8 @@ from numba.extending import overload
 from platformdirs import user_cache_dir
 
 from isac_gym.digests import PACKAGE, source_digest
-from isac_gym.numerics import hooks
+from isac_gym.numerics.hooks.cache import SETTINGS, cache_in
+from isac_gym.numerics.hooks.compiler import KernelCompiler, ignore_constants
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,12 +36,18 @@ _COMPILED = (
     "scenario.py",
     "scene.py",
 )
-_COMMON = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": False}
-_KERNEL = _COMMON | {"_nrt": True, "boundscheck": True, "pipeline_class": hooks.KernelCompiler}
+_COMMON = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "forceinline": False,
+    "pipeline_class": KernelCompiler,
+}
+_KERNEL = _COMMON | {"_nrt": True, "boundscheck": True}
 #: A stage allocates nothing, so it need not count references to its arrays.
 _STAGE: Any = _COMMON | {"_nrt": False, "no_cpython_wrapper": True, "boundscheck": False}
 
-if hooks.SETTINGS.DISABLE_JIT:
+if SETTINGS.DISABLE_JIT:
     warnings.warn(
         "NUMBA_DISABLE_JIT is set, so isac-gym simulates in plain Python, and a step takes many "
         "seconds in place of a millisecond. Unset it unless you are debugging a kernel.",
@@ -57,7 +64,7 @@ _CACHE = Path(
 
 def _compile(function: Function, **options: Any) -> Any:
     compiled: Any = numba.njit(**options)(function)
-    hooks.ignore_constants(compiled)
+    ignore_constants(compiled)
     return compiled
 
 
@@ -73,17 +80,17 @@ def kernel(function: Function) -> Function:
     call stages, which compiles faster than calling kernels; `kernel(a_stage)` serves Python too.
     """
     function = inspect.unwrap(function)
-    if hooks.SETTINGS.DISABLE_JIT:
+    if SETTINGS.DISABLE_JIT:
         return _in_python(function)
     compiled = _compile(function, **_KERNEL)
-    hooks.cache_in(_CACHE, compiled)
+    cache_in(_CACHE, compiled)
     return compiled
 
 
 def stage(function: Function, **options: Any) -> Function:
     """A step that allocates nothing. It is compiled when a kernel calls it."""
     plain = _in_python(function)
-    if not hooks.SETTINGS.DISABLE_JIT:
+    if not SETTINGS.DISABLE_JIT:
         plain.compiled = _compile(function, **_STAGE | options)
         plain._numba_type_ = numba.typeof(plain.compiled)
     return plain

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import literal_unroll
 from numpy.typing import NDArray
 
 from isac_gym.metrics import ALL_METRICS
@@ -32,7 +31,7 @@ LINK = np.dtype(
     ],
     align=True,
 )
-_DWELL_METRICS = DWELL.names or ()
+_DWELL_COLUMNS = tuple(map(ALL_METRICS.index, DWELL.names or ()))
 
 
 def target_records(sightings: Records, metric_names: tuple[str, ...]) -> dict[str, NDArray[Any]]:
@@ -63,9 +62,9 @@ def summarise(
     Returns the power that is consumed, in watts.
     """
     metrics, count = out[0], len(dwells)
-    for dwell in dwells:
-        for name in literal_unroll(_DWELL_METRICS):
-            metrics[name] += dwell[name] / count
+    row, measured = out.view(np.float64), dwells.view(np.float64)
+    for index in range(len(measured)):
+        row[_DWELL_COLUMNS[index % len(_DWELL_COLUMNS)]] += measured[index] / count
     users = served = 0
     for user in range(len(links)):
         users += frames[0, user]["bits"] > 0
