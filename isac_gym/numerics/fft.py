@@ -9,10 +9,20 @@ from isac_gym.numerics.tiles import Tile
 
 MAX_SIZE = 2**16
 Twiddles = NDArray[np.complex64]
-#: TWIDDLES[m + i] = exp(-j pi i / m) for i < m, so each pass reads a run of neighbours.
-TWIDDLES: Twiddles = np.concatenate(
-    [[1]] + [np.exp(-1j * np.pi * np.arange(2**k) / 2**k) for k in range(MAX_SIZE.bit_length() - 1)]
-).astype(np.complex64)
+
+
+def _twiddles() -> Twiddles:
+    """Row m + i, for i < m, holds w^2, w and w^3 for w = exp(-j pi i / 2m)."""
+    turns = np.concatenate(
+        [[0]] + [np.arange(2**k) / 2**k for k in range(MAX_SIZE.bit_length() - 2)]
+    )
+    a, b = (np.exp(-1j * np.pi * turns / part).astype(np.complex64) for part in (1, 2))
+    # By parts, since whether NumPy fuses a complex product depends on the processor.
+    cube = a.real * b.real - a.imag * b.imag + 1j * (a.real * b.imag + a.imag * b.real)
+    return np.column_stack([a, b, cube])
+
+
+TWIDDLES = _twiddles()
 
 
 @inline
@@ -25,36 +35,55 @@ def ceil_log2(size: int) -> int:
 
 @stage
 def fft(source: Tile, out: Tile, size: int, twiddles: Twiddles, inverse: bool) -> None:
-    """out[k] = sum_n source[n] exp(-2 pi j k n / size), or with +j if inverse. Not scaled."""
-    bits = ceil_log2(size)
+    """out[k] = sum_n source[n] exp(-2 pi j k n / size), or with +j if inverse. Not scaled.
+
+    The first pass takes the rows in bit-reversed order, by fours or eights. The rest are radix 4.
+    """
+    bits, wrap = ceil_log2(size), size - 1
     # The inverse is the forward transform of the input read backwards.
-    direction, wrap = (-1 if inverse else 1), size - 1
-    half, quarter = direction * (size // 2), direction * (size // 4)
-    span = 2 if bits % 2 else 4
+    direction = -1 if inverse else 1
+    half, quarter, eighth = direction * size >> 1, direction * size >> 2, direction * size >> 3
+    span = 8 if bits & 1 else 4
     for row in range(0, size, span):
         n = direction * np.int64(reverse_bits(np.uint32(row)) >> (32 - bits))
-        a, b = load(source, n & wrap), load(source, (n + half) & wrap)
-        if span == 2:
-            store(out, row, a + b)
-            store(out, row + 1, a - b)
+        a, b = _folded(source, n, half, wrap)
+        c, d = _folded(source, n + quarter, half, wrap)
+        if span == 4:
+            _finish(out, row, 1, a, b, c, d)
         else:
-            c, d = load(source, (n + quarter) & wrap), load(source, (n + half + quarter) & wrap)
-            _butterfly(out, row, 1, a, b, c, d)
+            e, f = _folded(source, n + eighth, half, wrap)
+            g, h = _folded(source, n + quarter + eighth, half, wrap)
+            _finish(out, row, 2, a + c, a - c, e + g, e - g)
+            _butterfly(out, row + 1, 2, b, d, f, h, twiddles, 3)
     while span < size:
-        for i in range(span):
-            first, second = twiddles[2 * span + i], twiddles[span + i]
-            third = first * second
-            for row in range(i, size, 4 * span):
-                a, b = load(out, row), load(out, row + span) * second
-                c, d = load(out, row + 2 * span) * first, load(out, row + 3 * span) * third
-                _butterfly(out, row, span, a, b, c, d)
+        for index in range(size >> 2):
+            i = index & (span - 1)
+            row = 4 * (index - i) + i
+            a, b = load(out, row), load(out, row + span)
+            c, d = load(out, row + 2 * span), load(out, row + 3 * span)
+            _butterfly(out, row, span, a, b, c, d, twiddles, span + i)
         span *= 4
 
 
 @inline
-def _butterfly(out: Tile, row: int, span: int, a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> None:
-    even, odd, turned = a + b, a - b, times_j(c - d)
-    store(out, row, even + (c + d))
-    store(out, row + span, odd - turned)
-    store(out, row + 2 * span, even - (c + d))
-    store(out, row + 3 * span, odd + turned)
+def _folded(source: Tile, row: int, half: int, wrap: int) -> tuple[Lanes, Lanes]:
+    a, b = load(source, row & wrap), load(source, (row + half) & wrap)
+    return a + b, a - b
+
+
+@inline
+def _butterfly(
+    out: Tile, row: int, span: int, a: Lanes, b: Lanes, c: Lanes, d: Lanes, table: Twiddles, at: int
+) -> None:
+    index = np.uintp(at)
+    b, c, d = b * table[index, 0], c * table[index, 1], d * table[index, 2]
+    _finish(out, row, span, a + b, a - b, c + d, c - d)
+
+
+@inline
+def _finish(out: Tile, row: int, span: int, a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> None:
+    """The second half of a radix-4 butterfly."""
+    store(out, row, a + c)
+    store(out, row + span, b - times_j(d))
+    store(out, row + 2 * span, a - c)
+    store(out, row + 3 * span, b + times_j(d))

@@ -30,7 +30,7 @@ from isac_gym.numerics.lanes import (
 from isac_gym.numerics.tiles import Stack, Tile
 
 Key = np.uint64
-_ROTATIONS = (13, 15, 26, 6, 17, 29, 16, 24)
+_ODD_ROTATIONS, _EVEN_ROTATIONS = (13, 15, 26, 6), (17, 29, 16, 24)
 
 
 @inline
@@ -55,20 +55,29 @@ def normal(key: Key, position: int) -> float:
     return math.sqrt(-2 * math.log(uniform(key, 0))) * math.cos(2 * math.pi * uniform(key, 1))
 
 
+#: The two words of one row's counter, and those of four rows.
+Counter = tuple[Lanes, Lanes]
+Counters = tuple[Counter, Counter, Counter, Counter]
+
+
 @inline
-def _round(state: tuple[Lanes, Lanes], rotation: int) -> tuple[Lanes, Lanes]:
+def _round(state: Counter, rotation: int) -> Counter:
     a, b = state
     return a + b, ((b << rotation) | (b >> (32 - rotation))) ^ (a + b)
 
 
 @inline
-def _rekey(state: tuple[Lanes, Lanes], first: Lanes, second: Lanes) -> tuple[Lanes, Lanes]:
-    return state[0] + first, state[1] + second
+def _rekey(state: Counter, keys: tuple[int, int]) -> Counter:
+    return state[0] + keys[0], state[1] + keys[1]
 
 
 @inline
-def _keep(tile: Tile, row: int, state: tuple[Lanes, Lanes]) -> None:
-    store(tile, row, pair(from_bits(state[0]), from_bits(state[1])))
+def _four_rounds(states: Counters, rotations: tuple[int, ...], keys: tuple[int, int]) -> Counters:
+    a, b, c, d = states
+    for turn in range(4):
+        bits = rotations[turn]
+        a, b, c, d = _round(a, bits), _round(b, bits), _round(c, bits), _round(d, bits)
+    return _rekey(a, keys), _rekey(b, keys), _rekey(c, keys), _rekey(d, keys)
 
 
 @stage
@@ -78,30 +87,19 @@ def fill_words(stack: Stack, rows: int, key: Key) -> None:
     `words` reads them. A round waits for the one before, so four rows run side by side.
     """
     k0, k1 = np.int64(key), np.int64(np.uint64(key) >> np.uint64(32))
-    keys = (k0, k1, k0 ^ k1 ^ 0x1BD11BDA)
+    k2 = k0 ^ k1 ^ 0x1BD11BDA
     for group in range(len(stack)):
-        first, second = to_words(lane_index()) + (k0 + group * WIDTH), to_words(real(0.0)) + k1
-        tile = stack[group]
-        for r0 in range(0, rows, 4):
-            r1, r2, r3 = min(r0 + 1, rows - 1), min(r0 + 2, rows - 1), min(r0 + 3, rows - 1)
-            s0, s1 = (first, second + r0), (first, second + r1)
-            s2, s3 = (first, second + r2), (first, second + r3)
-            for block in range(1, 4):
-                for turn in range(4):
-                    bits = _ROTATIONS[(4 * block - 4 + turn) % 8]
-                    s0 = _round(s0, bits)
-                    s1 = _round(s1, bits)
-                    s2 = _round(s2, bits)
-                    s3 = _round(s3, bits)
-                a, b = keys[block % 3], keys[(block + 1) % 3] + block
-                s0 = _rekey(s0, a, b)
-                s1 = _rekey(s1, a, b)
-                s2 = _rekey(s2, a, b)
-                s3 = _rekey(s3, a, b)
-            _keep(tile, r0, _round(s0, _ROTATIONS[4]))
-            _keep(tile, r1, _round(s1, _ROTATIONS[4]))
-            _keep(tile, r2, _round(s2, _ROTATIONS[4]))
-            _keep(tile, r3, _round(s3, _ROTATIONS[4]))
+        first, tile = to_words(lane_index()) + (k0 + group * WIDTH), stack[group]
+        for row in range(0, rows, 4):
+            second = to_words(real(0.0)) + (k1 + row)
+            states = (first, second), (first, second + 1), (first, second + 2), (first, second + 3)
+            states = _four_rounds(states, _ODD_ROTATIONS, (k1, k2 + 1))
+            states = _four_rounds(states, _EVEN_ROTATIONS, (k2, k0 + 2))
+            states = _four_rounds(states, _ODD_ROTATIONS, (k0, k1 + 3))
+            # Backwards, so that a row past the end is overwritten by the last.
+            for offset in range(3, -1, -1):
+                a, b = _round(states[offset], _EVEN_ROTATIONS[0])
+                store(tile, min(row + offset, rows - 1), pair(from_bits(a), from_bits(b)))
 
 
 @inline

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.numerics.fft import ceil_log2, fft
+from isac_gym.numerics.fft import MAX_SIZE, ceil_log2, fft
 from isac_gym.numerics.jit import allocating, inline, stage
 from isac_gym.numerics.lanes import (
     WIDTH,
@@ -81,7 +81,7 @@ def scan(
     rows = size if radar.periodic else size + range_bins - 1
     if (size, blocks) != (radar.samples, radar.blocks) or range_bins < OWN_BINS:
         raise ValueError("the radar must be the transmitter's own, with at least 3 range bins")
-    if rows > len(transmitter.twiddles):
+    if rows > MAX_SIZE:
         raise ValueError("the cell's radius times its bandwidth gives too many range bins")
     period, length = float(stride * (size + transmitter.cp)), 1 << ceil_log2(rows)
     elements, columns = radar.array.elements, radar.frames * groups

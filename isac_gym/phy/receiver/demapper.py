@@ -36,10 +36,10 @@ def decide(position: Lanes, count: int) -> Lanes:
 
 
 @inline
-def _bit_errors(position: Lanes, sent: Lanes, count: int) -> Lanes:
+def _wrong_bits(position: Lanes, sent: Lanes, count: int) -> Lanes:
     """Gray labels are linear under xor, so the levels can be compared before labelling."""
     difference = to_words(decide(position, count)) ^ to_words(sent)
-    return from_words(count_ones(difference ^ (difference >> 1)))
+    return difference ^ (difference >> 1)
 
 
 @inline
@@ -50,12 +50,12 @@ def relative_likelihood(position: Lanes, level: Lanes, count: int, sharpness: La
 
 
 @inline
-def _likelihoods(position: Lanes, sent: Lanes, count: int, sharpness: Lanes) -> tuple[Lanes, Lanes]:
-    """On one axis, over the nearest level's likelihood: all levels' sum, and log2 the sent's."""
-    total = real(0.0)
-    for level in range(count):
-        total += exp2(relative_likelihood(position, level, count, sharpness))
-    return total, relative_likelihood(position, sent, count, sharpness)
+def _likelihoods(position: Lanes, level: Lanes, count: int, sharpness: Lanes) -> Lanes:
+    """`relative_likelihood` on both axes."""
+    return pair(
+        relative_likelihood(real(position), real(level), count, sharpness),
+        relative_likelihood(imag(position), imag(level), count, sharpness),
+    )
 
 
 @inline
@@ -86,8 +86,9 @@ def compare(
         for row in range(transmitter.symbols):
             position, precision = locate(buffers, group, row, count, spacing)
             level = load(sent[group], row)
-            wrong += _bit_errors(real(position), real(level), count)
-            wrong += _bit_errors(imag(position), imag(level), count)
+            wrong_i = _wrong_bits(real(position), real(level), count)
+            wrong_q = _wrong_bits(imag(position), imag(level), count)
+            wrong += from_words(count_ones(wrong_i | (wrong_q << 8)))
             distance = multiply_add(distance, power(position - level), precision)
         is_data = real(load(transmitter.block_roles[group], 0))
         errors += lane_sum(wrong * is_data)
@@ -111,13 +112,24 @@ def demap(
     errors, misfit, symbols = compare(transmitter, bits, sent, buffers)
     count, scale, doubt = constellation(bits)[0], math.log2(math.e) / misfit, 0.0
     for group in range(len(sent)):
-        lost = real(0.0)
+        # Short loops overlap better than one long one.
+        totals, own, lost = buffers.scratch[0], buffers.scratch[1], real(0.0)
+        positions, precision, levels = (
+            buffers.positions[group],
+            buffers.precision[group],
+            sent[group],
+        )
         for row in range(transmitter.symbols):
-            position, level = load(buffers.positions[group], row), load(sent[group], row)
-            sharpness = real(load(buffers.precision[group], row)) * scale
-            total_i, sent_i = _likelihoods(real(position), real(level), count, sharpness)
-            total_q, sent_q = _likelihoods(imag(position), imag(level), count, sharpness)
-            lost += log2(total_i * total_q) - (sent_i + sent_q)
+            position, sharpness = load(positions, row), real(load(precision, row)) * scale
+            total, level = pair(0.0, 0.0), real(0.0)
+            for _ in range(count):
+                each = _likelihoods(position, pair(level, level), count, sharpness)
+                total, level = total + pair(exp2(real(each)), exp2(imag(each))), level + 1.0
+            store(totals, row, total)
+            store(own, row, _likelihoods(position, load(levels, row), count, sharpness))
+        for row in range(transmitter.symbols):
+            total, each = load(totals, row), load(own, row)
+            lost += log2(real(total) * imag(total)) - (real(each) + imag(each))
         doubt += lane_sum(lost * real(load(transmitter.block_roles[group], 0)))
     doubt += min(doubt, math.log2(math.e))
     frame["ber"] = errors / (symbols * bits)

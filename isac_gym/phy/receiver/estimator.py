@@ -145,7 +145,8 @@ def estimate(
         centring = priors.centring[window.length]
         for row in range(len(centring)):
             store(filtered[0], row, load(received, priors.pilot_bins[row]) * centring[row])
-        mix_rows(priors.delay_analysis[first : first + rank], filtered[0], observed[group])
+        analysis = priors.delay_analysis[first : first + rank, : len(centring)]
+        mix_rows(analysis, filtered[0], observed[group])
         store(error[group], 0, pair(1.0, 0.0))
     for tile in range(len(response)):
         clear(filtered[tile][:rank])
