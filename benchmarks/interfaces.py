@@ -15,7 +15,7 @@ import isac_gym
 from isac_gym.simulation import episode_seeds, sample_scenarios
 
 ID = "ISACWaveform-v0"
-VECTOR_STEPS = 6400
+VECTOR_STEPS = 3200
 SCENARIOS = sample_scenarios(episode_seeds(424242, 24))
 
 
@@ -73,14 +73,11 @@ def corners():
 
 def vector():
     heading("Envs", "Steps a second", "Times the single env")
-    single = max(steps_per_s(gym.make(ID), VECTOR_STEPS) for _ in range(3))
-    row(1, round(single), 1.0)
-    for count in (2, 8, 64, 512):
-        rate = max(
-            steps_per_s(gym.make_vec(ID, count), VECTOR_STEPS)
-            for _ in range(3 if count < 512 else 1)
-        )
-        row(count, round(rate), rate / single)
+    envs = {1: gym.make(ID)} | {count: gym.make_vec(ID, count) for count in (2, 8, 64)}
+    # In turns, since a shared machine's speed drifts.
+    rates = np.array([[steps_per_s(e, VECTOR_STEPS) for e in envs.values()] for _ in range(7)])
+    for count, rate, ratio in zip(envs, rates.T, (rates / rates[:, :1]).T, strict=True):
+        row(count, round(np.median(rate)), np.median(ratio))
 
 
 def memory():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.cell import evolution
+from isac_gym.cell.evolution import START, evolve
 from isac_gym.cell.sampling import draw_scenarios
 from isac_gym.cell.state import CELL, ECHOES, USER, build_site
 from isac_gym.cell.tables import MAX_TAPS
@@ -17,6 +17,7 @@ from isac_gym.scene import PATH, REFLECTOR, Scene
 MAX_LINKS = 2_000_000
 #: Cells times clutter scatterers times frames. Each takes 48 bytes.
 MAX_SCATTERERS = 50_000_000
+_NO_STARTS = np.zeros(0, START)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,16 +76,16 @@ class Cells:
         chosen: NDArray[np.int64] | None = None,
     ) -> None:
         """Start the chosen cells (by default the first) from valid scenarios, or random ones."""
-        chosen = np.arange(len(seeds)) if chosen is None else chosen
         wanted = self.sample(seeds) if scenarios is None else scenarios
         self._config.check_bandwidths(wanted[:, BANDWIDTH])
-        evolution.start(
-            self.site, self.states, self.users, self.scene, chosen, seeds, wanted, scenarios is None
-        )
+        starts = np.empty(len(seeds), START)
+        starts["seed"], starts["scenario"], starts["whole_users"] = seeds, wanted, scenarios is None
+        chosen = np.arange(len(seeds)) if chosen is None else chosen
+        evolve(self.site, self.states, self.users, self.scene, chosen, starts)
 
     def advance(self, first: int = 0, end: int = 1) -> None:
         """Move the cells from `first` up to `end` on by one interval."""
-        evolution.advance(self.site, self.states, self.users, self.scene, first, end)
+        evolve(self.site, self.states, self.users, self.scene, np.arange(first, end), _NO_STARTS)
 
     def view(self, index: int = 0) -> CellView:
         users = self.users[index]

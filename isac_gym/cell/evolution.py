@@ -31,7 +31,7 @@ from isac_gym.numerics.jit import allocating, kernel, stage
 from isac_gym.numerics.random import Key, normal, split
 from isac_gym.numerics.simd import GRAIN
 from isac_gym.numerics.tiles import GRAIN_GROUPS, new_stack
-from isac_gym.scenario import BANDWIDTH, DELAY_SPREAD, DOPPLER_SPREAD, HIGHEST, SNR, SPEED
+from isac_gym.scenario import BANDWIDTH, DELAY_SPREAD, DOPPLER_SPREAD, FIELDS, HIGHEST, SNR, SPEED
 from isac_gym.scene import Record, Records, Scene
 
 _DEMAND_SHIFT_S, _GRANT_S = 4.0, 3.0
@@ -41,61 +41,70 @@ _POWER_DRIFT_DB, _DELAY_DRIFT = 1.0, 0.1
 #: The Doppler ratio under scattering from all sides, and the share of users that see the mast as
 #: the ratio nears 0.
 _ISOTROPIC_RATIO, _MOST_LINE_OF_SIGHT = 0.5**0.5, 0.8
+#: How an episode begins. `whole_users` rounds the scenario's demand to shares of the users.
+START = np.dtype([("seed", "u8"), ("scenario", "f8", (len(FIELDS),)), ("whole_users", "i8")])
 
 
 @kernel
-def start(
+def evolve(
     site: Site,
     cells: Records,
     users: Records,
     scene: Scene,
     chosen: NDArray[np.int64],
-    seeds: NDArray[np.uint64],
-    scenarios: NDArray[np.float64],
-    count_demand: bool,
+    starts: Records,
 ) -> None:
-    """Build cell `chosen[i]` from `scenarios[i]`. `count_demand` rounds z to whole users."""
+    """Bring each chosen cell to its next interval: with a START each, the first of an episode."""
     for order in range(len(chosen)):
-        index, wanted = chosen[order], scenarios[order]
+        index = chosen[order]
         cell, own, z = cells[index], users[index], scene.scenarios[index]
-        cell["seed"], cell["step"] = seeds[order], 0
-        key = stream(cell["seed"], 0, LAYOUT)
-        cell["acceleration"] = normal(key, 0)
-        for user in range(len(own)):
-            own[user]["target"] = user % len(site.cross_sections)
-            place(site, own[user], split(key, 2 + user))
-        assign_services(own, wanted)
-        shift_hz = _ISOTROPIC_RATIO * max_doppler_hz(site, wanted[SPEED])
-        scattering = min(wanted[DOPPLER_SPREAD] / shift_hz, 1.0) if shift_hz > 0 else 0.5
-        cell["los_share"] = _MOST_LINE_OF_SIGHT * (1 - scattering)
-        fit(site, cell, own, scene.paths[index, 0], wanted)
-        for field in range(len(z)):
-            z[field] = cell["start"][field] = wanted[field]
-        for service in range(3):
-            cell["demand"][service] = wanted[service]
-            if count_demand:
-                count = 0
-                for user in range(len(own)):
-                    count += own[user]["service"] == service
-                z[service] = count / len(own)
+        if len(starts):
+            _start(site, cell, own, scene.paths[index, 0], starts[order], z)
+        else:
+            _advance(site, cell, own, scene.paths[index, 0], z)
         publish(site, cell, own, scene, index)
 
 
-@kernel
-def advance(site: Site, cells: Records, users: Records, scene: Scene, first: int, end: int) -> None:
-    for index in range(first, end):
-        cell, own, z = cells[index], users[index], scene.scenarios[index]
-        cell["step"] += 1
-        motion = stream(cell["seed"], cell["step"], MOTION)
-        traffic = stream(cell["seed"], cell["step"], TRAFFIC)
-        _drift(site, cell, split(traffic, 0))
-        for user in range(len(own)):
-            move(site, own[user], split(motion, user))
-            renew_call(site, own[user], cell["demand"], split(traffic, 1 + user))
-        observe(site, cell, own, scene.paths[index, 0], z)
-        if _confine(site, cell, z):
-            fit(site, cell, own, scene.paths[index, 0], z)
-        publish(site, cell, own, scene, index)
+@allocating
+def _start(
+    site: Site, cell: Record, users: Records, paths: Records, start: Record, z: NDArray[np.float64]
+) -> None:
+    cell["seed"], cell["step"] = start["seed"], 0
+    for field in range(len(z)):
+        z[field] = cell["start"][field] = start["scenario"][field]
+    key = stream(cell["seed"], 0, LAYOUT)
+    cell["acceleration"] = normal(key, 0)
+    for user in range(len(users)):
+        users[user]["target"] = user % len(site.cross_sections)
+        place(site, users[user], split(key, 2 + user))
+    assign_services(users, z)
+    shift_hz = _ISOTROPIC_RATIO * max_doppler_hz(site, z[SPEED])
+    scattering = min(z[DOPPLER_SPREAD] / shift_hz, 1.0) if shift_hz > 0 else 0.5
+    cell["los_share"] = _MOST_LINE_OF_SIGHT * (1 - scattering)
+    fit(site, cell, users, paths, z)
+    for service in range(3):
+        cell["demand"][service] = z[service]
+        if start["whole_users"]:
+            count = 0
+            for user in range(len(users)):
+                count += users[user]["service"] == service
+            z[service] = count / len(users)
+
+
+@allocating
+def _advance(
+    site: Site, cell: Record, users: Records, paths: Records, z: NDArray[np.float64]
+) -> None:
+    cell["step"] += 1
+    motion = stream(cell["seed"], cell["step"], MOTION)
+    traffic = stream(cell["seed"], cell["step"], TRAFFIC)
+    _drift(site, cell, split(traffic, 0))
+    for user in range(len(users)):
+        move(site, users[user], split(motion, user))
+        renew_call(site, users[user], cell["demand"], split(traffic, 1 + user))
+    observe(site, cell, users, paths, z)
+    if _confine(site, cell, z):
+        fit(site, cell, users, paths, z)
 
 
 @stage

@@ -63,7 +63,7 @@ class LiveRadios(Radios):
 
     def play(self, action: Action) -> tuple[Floats, Floats]:
         playing = self.steps < self.episode_steps
-        cells, waveforms = np.flatnonzero(playing).tolist(), np.asarray(action.waveform).tolist()
+        cells, waveforms = self._costliest_first(playing), np.asarray(action.waveform).tolist()
         metrics = np.zeros((len(playing), len(self._config.metric_names)))
         scores = np.zeros((len(playing), 3))
         # Waking a thread is slow, so it moves the cell that it has played. But a user's objective
@@ -86,6 +86,10 @@ class LiveRadios(Radios):
         self.steps += playing
         self._look()
         return metrics.T.copy(), scores
+
+    def _costliest_first(self, chosen: Mask) -> list[int]:
+        """So the threads end together. Links cost most, and only sensing users have none."""
+        return sorted(chosen.nonzero()[0].tolist(), key=self.scenario[:, 0].tolist().__getitem__)
 
     def _look(self) -> None:
         self.scenario = self._cells.scene.scenarios.copy()
