@@ -26,7 +26,7 @@ _LAZY = {
     "load_agent": "isac_gym.evaluation.saved_agents",
     "load_recording": "isac_gym.envs.storage",
     "load_selector": "isac_gym.experiments.selectors",
-    "measure_ber": "isac_gym.bench.link",
+    "measure_ber": "isac_gym.bench.error_rates",
     "measure_link": "isac_gym.bench.error_rates",
     "read_scenarios": "isac_gym.tables.scenarios",
     "suite": "isac_gym.experiments.suite.main",

@@ -12,9 +12,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.signal import welch
 
-from isac_gym.bench.error_rates import LINK_DEFAULTS
+from isac_gym.bench.error_rates import LINK_DEFAULTS, measure_ber
 from isac_gym.bench.fading import as_channel
-from isac_gym.bench.link import Link, fit_band, link_settings, measure_ber
+from isac_gym.bench.link import Link, fit_band, link_settings
 from isac_gym.bench.radar import block_powers, cell_dwell, form_beams
 from isac_gym.bench.signal import ambiguity_db, transmitted
 from isac_gym.cell import Cell

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.numerics.jit import inline
+from isac_gym.numerics.jit import stage
 
 #: One element, and an array, of a structured dtype.
 Record: TypeAlias = Any
@@ -49,15 +49,19 @@ class Scene(NamedTuple):
     reflectors: Records
 
 
-@inline
+@stage
 def mean_and_spread(
-    values: NDArray[np.float64], powers: NDArray[np.float64]
+    values: NDArray[np.float64], powers: NDArray[np.float64], faintest: float
 ) -> tuple[float, float]:
-    """The power-weighted mean and RMS spread of delays or Dopplers (eqs. 7 to 9)."""
-    total = first = second = 0.0
+    """Of delays or Dopplers (eqs. 7 to 9), weighted by the powers that are above `faintest`."""
+    total = first = second = origin = 0.0
     for path in range(len(values)):
-        offset = values[path] - values[0]
-        total += powers[path]
-        first += powers[path] * offset
-        second += powers[path] * offset**2
-    return values[0] + first / total, math.sqrt(max(second / total - (first / total) ** 2, 0.0))
+        if powers[path] > faintest:
+            origin = origin if total else values[path]
+            offset = values[path] - origin
+            total += powers[path]
+            first += powers[path] * offset
+            second += powers[path] * offset**2
+    if not (0 < total < math.inf and second < math.inf):
+        raise ValueError("a user's paths must be finite, and one of them must have power")
+    return origin + first / total, math.sqrt(max(second / total - (first / total) ** 2, 0.0))

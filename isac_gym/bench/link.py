@@ -1,15 +1,14 @@
 """One link on its own, with a chosen modulation and channel."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isac_gym.bench.fading import Channel, OwnPaths, as_channel
+from isac_gym.bench.fading import Channel, OwnPaths
 from isac_gym.cell import Cell
-from isac_gym.checks import check_choice, check_count, check_number, check_seed
-from isac_gym.config import Config, Grid
+from isac_gym.checks import check_choice, check_count, check_number
+from isac_gym.config import Config
 from isac_gym.config.serial import ConfigLike, differences, resolve_config
 from isac_gym.phy.coding.adaptation import Coder, build_coder
 from isac_gym.phy.coding.plan import MIN_PAYLOAD
@@ -179,56 +178,3 @@ class Link:
                 return Measurement(*results[:, : last + 1])
             errors -= lost
         return Measurement(*results)
-
-
-def measure_ber(
-    waveform: Any,
-    modulation: str = "qpsk",
-    snr_db: float = 20.0,
-    channel: str | Cell = Channel.profile,
-    *,
-    delay_spread_s: float | None = None,
-    max_doppler_hz: float | None = None,
-    bandwidth_hz: float | None = None,
-    whole_sample_delays: bool | None = None,
-    csi: str = "perfect",
-    equalizer: str = "one-tap",
-    grid: Grid | Mapping[str, int] | None = None,
-    frames: int = 2000,
-    seed: int = 0,
-    **settings: Any,
-) -> float:
-    """The uncoded bit error rate of one link, counted by the kernels that the environment uses.
-
-    `waveform` is a name, a variant such as "ofdm(cp=32)", or a waveform object. `modulation` is
-    "qpsk", "16qam", "64qam" or "256qam", Gray-labelled. `snr_db` is the mean Es/N0 in an occupied
-    bin; the prefix's energy is not charged.
-
-    `channel` is "AWGN", flat "Rayleigh", "EVA", or "TDL-A" to "TDL-E" (the default is TDL-C), drawn
-    afresh for each frame with a mean gain of 1. The delay spread is by default 100 ns for TDL and
-    357 ns for EVA, and AWGN has no Doppler (by default 0). `bandwidth_hz` (3.84 MHz) is the sample
-    rate, so bins are `bandwidth_hz / grid.samples` apart. Delays are fractional unless
-    `whole_sample_delays` rounds them. `channel` may also be a `Cell`: frames then take its users'
-    paths in turn, at its bandwidth and at `snr_db`.
-
-    `csi` is "perfect" or "pilots", and `equalizer` is "one-tap", "lmmse" or "ep". With "pilots",
-    the pilot pattern follows the channel and the SNR unless the waveform names one. With one seed,
-    all waveforms and SNRs meet the same channels.
-
-    `settings` are further fields of `Config`. With `subcarrier_spacing_hz`, the bandwidth sets the
-    number of subcarriers, and by default it is the grid's own.
-    """
-    settings |= {"csi": csi, "equalizer": equalizer, "grid": {} if grid is None else grid}
-    if "coding" in settings:
-        raise ValueError("measure_ber is for uncoded links; measure_link takes coding")
-    config, bandwidth_hz = fit_band(None, channel, bandwidth_hz, **settings)
-    link = Link(waveform, modulation, **link_settings(config))
-    fading = as_channel(
-        channel,
-        delay_spread_s=delay_spread_s,
-        max_doppler_hz=max_doppler_hz,
-        bandwidth_hz=bandwidth_hz,
-        whole_sample_delays=whole_sample_delays,
-    )
-    generator = np.random.default_rng(check_seed(seed))
-    return float(link.measure(fading, snr_db, frames, generator).ber.mean())

@@ -31,8 +31,8 @@ def describe(
         own = paths[index][:taps]
         z[users[index]["service"]] += 1
         z[SNR] += users[index]["snr"]
-        z[DELAY_SPREAD] += mean_and_spread(own["delay_s"], own["power"])[1]
-        z[DOPPLER_SPREAD] += mean_and_spread(own["doppler_hz"], own["power"])[1]
+        z[DELAY_SPREAD] += mean_and_spread(own["delay_s"], own["power"], 0.0)[1]
+        z[DOPPLER_SPREAD] += mean_and_spread(own["doppler_hz"], own["power"], 0.0)[1]
         z[SPEED] += users[index]["speed_mps"]
     for field in range(len(z)):
         z[field] /= len(users)

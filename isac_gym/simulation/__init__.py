@@ -12,7 +12,7 @@ from isac_gym.simulation.runs import (
     view_scenario,
 )
 from isac_gym.simulation.seeds import episode_seeds, next_episode_seed
-from isac_gym.simulation.simulator import SIMULATOR_VERSION, physics_fingerprint
+from isac_gym.simulation.version import SIMULATOR_VERSION, physics_fingerprint
 
 __all__ = [
     "SIMULATOR_VERSION",

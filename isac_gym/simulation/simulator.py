@@ -1,7 +1,6 @@
 """A config's waveforms, ready to be played in any scene."""
 
-import hashlib
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isac_gym.config import Config
-from isac_gym.config.control import LEVELS
 from isac_gym.metrics import ALL_METRICS
 from isac_gym.numerics.noise import NOTHING_KEPT, Kept, keeping
 from isac_gym.objectives import Scorer
@@ -18,15 +16,11 @@ from isac_gym.phy.link import FRAME, serve
 from isac_gym.phy.radar.detection import DETECTION, detect
 from isac_gym.phy.radar.matching import match_detections
 from isac_gym.phy.radar.sensing import DWELL, SIGHTING, sense
-from isac_gym.phy.transceiver import Transceiver, build_transceivers, identity
+from isac_gym.phy.transceiver import Transceiver, build_transceivers
 from isac_gym.scenario import BANDWIDTH
 from isac_gym.scene import Records, Scene
-from isac_gym.simulation.outcome import SCORING_FIELDS, Outcome
+from isac_gym.simulation.outcome import Outcome
 from isac_gym.simulation.summary import LINK, SUMMARY, summarise, target_records
-
-#: Raised whenever a change to the code changes what a config and a seed give.
-SIMULATOR_VERSION = 2
-
 
 #: A link this far down is in outage at any SNR, and still counts as a link.
 _LEAST_GAIN = 1e-12
@@ -177,13 +171,3 @@ _cached_simulator = lru_cache(maxsize=8)(Simulator)
 def simulator_for(config: Config) -> Simulator:
     """Reuses a simulator unless the config holds a user's object, which may have changed."""
     return Simulator(config) if config.holds_code else _cached_simulator(config)
-
-
-def physics_fingerprint(config: Config) -> str:
-    """Equal for two configs exactly when they give the same metrics, whatever their scoring."""
-    physics = {
-        f.name: getattr(config, f.name) for f in fields(config) if f.name not in SCORING_FIELDS
-    }
-    physics["control"] = config.control and [getattr(config.control, name) for name in LEVELS]
-    physics["waveforms"] = [identity(waveform, config) for waveform in config.waveforms]
-    return hashlib.sha256(repr((SIMULATOR_VERSION, physics)).encode()).hexdigest()[:16]

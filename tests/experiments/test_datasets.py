@@ -59,7 +59,7 @@ def test_a_shard_is_not_reused_after_a_change(change, config, tmp_path, simulate
     scenario_dataset(2, 0, config, directory=tmp_path, workers=1)
     if change == "version":
         monkeypatch.setattr(
-            simulation.simulator, "SIMULATOR_VERSION", simulation.SIMULATOR_VERSION + 1
+            simulation.version, "SIMULATOR_VERSION", simulation.SIMULATOR_VERSION + 1
         )
     if change == "damage":
         next(tmp_path.iterdir()).write_bytes(b"PAR1")
@@ -72,7 +72,7 @@ def test_a_shard_is_not_reused_after_a_change(change, config, tmp_path, simulate
 
 def test_a_worker_with_another_simulator_refuses(config, recording, monkeypatch):
     (shard,) = shards.plan_shards(config, recording.seeds)
-    monkeypatch.setattr(simulation.simulator, "SIMULATOR_VERSION", simulation.SIMULATOR_VERSION + 1)
+    monkeypatch.setattr(simulation.version, "SIMULATOR_VERSION", simulation.SIMULATOR_VERSION + 1)
     with pytest.raises(ValueError, match="other physics"):
         shard.simulate()
 

@@ -7,7 +7,7 @@ import numpy as np
 from isac_gym.numerics.jit import inline, stage
 from isac_gym.phy.channel import delay_steps
 from isac_gym.phy.transmitter import PHASES, Transmitter
-from isac_gym.scene import Record, Records
+from isac_gym.scene import Record, Records, mean_and_spread
 
 STATISTICS = np.dtype(
     [
@@ -40,20 +40,12 @@ def faintest_noticed(paths: Records, snr: float) -> float:
 @inline
 def moments(paths: Records, faintest: float) -> tuple[float, float, float, float]:
     """Of the noticed paths: the first delay, the delay spread, the mean Doppler and its spread."""
-    first_s, total = math.inf, 0.0
-    delay = delay_squared = doppler = doppler_squared = 0.0
+    first_s, powers = math.inf, paths["power"]
     for path in paths:
         if path["power"] > faintest:
-            power, delay_s, doppler_hz = path["power"], path["delay_s"], path["doppler_hz"]
-            first_s, total = min(first_s, delay_s), total + power
-            delay, delay_squared = delay + power * delay_s, delay_squared + power * delay_s**2
-            doppler += power * doppler_hz
-            doppler_squared += power * doppler_hz**2
-    if not (0 < total < math.inf and delay_squared + doppler_squared < math.inf):
-        raise ValueError("a user's paths must be finite, and one of them must have power")
-    spread_s = math.sqrt(max(delay_squared / total - (delay / total) ** 2, 0.0))
-    spread_hz = math.sqrt(max(doppler_squared / total - (doppler / total) ** 2, 0.0))
-    return first_s, spread_s, doppler / total, spread_hz
+            first_s = min(first_s, path["delay_s"])
+    doppler_hz, spread_hz = mean_and_spread(paths["doppler_hz"], powers, faintest)
+    return first_s, mean_and_spread(paths["delay_s"], powers, faintest)[1], doppler_hz, spread_hz
 
 
 @stage
