@@ -1,5 +1,6 @@
 """What a cell remembers from one interval to the next, and what a config fixes."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -76,6 +77,13 @@ class Site(NamedTuple):
     call_s: float
 
 
+@cache
+def _profiles(blocked: str, clear: str) -> tuple[NDArray[np.float64], tuple[bool, bool]]:
+    pair = tdl_profile(blocked), tdl_profile(clear)
+    taps = [np.pad([p.delays, p.powers], [(0, 0), (0, MAX_TAPS - len(p.delays))]) for p in pair]
+    return np.array(taps), (pair[0].line_of_sight, pair[1].line_of_sight)
+
+
 def build_site(config: Config) -> Site:
     r = config.ranges
     ranges = [(0.0, 1.0)] * 3 + [
@@ -85,18 +93,12 @@ def build_site(config: Config) -> Site:
         r.bandwidth_hz,
         r.speed_mps,
     ]
-    blocked, clear = tdl_profile(config.channel), tdl_profile(config.los_channel)
-    profiles = [
-        np.pad([p.delays, p.powers], [(0, 0), (0, MAX_TAPS - len(p.delays))])
-        for p in (blocked, clear)
-    ]
     return Site(
         config.cell_radius_m,
         config.carrier_hz,
         config.interval_s,
         np.array(ranges),
-        np.array(profiles),
-        (blocked.line_of_sight, clear.line_of_sight),
+        *_profiles(config.channel, config.los_channel),
         np.array([CROSS_SECTIONS[target] for target in config.targets]),
         np.array(config.relative_speeds),
         config.speed_by_target,
