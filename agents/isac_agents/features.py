@@ -58,7 +58,7 @@ class Fourier:
     def __init__(self, size: int, options: Mapping[str, Any], rng: np.random.Generator) -> None:
         count = options["fourier_features"]
         self.frequencies = rng.standard_normal((size, count)) / options["length_scale"]
-        self.frequencies[_GENTLE_FIELDS] *= _GENTLE_FREQUENCY
+        self.frequencies[[field for field in _GENTLE_FIELDS if field < size]] *= _GENTLE_FREQUENCY
         self.phases = rng.uniform(0, 2 * np.pi, count)
 
     def __call__(self, observations: Floats) -> Floats:

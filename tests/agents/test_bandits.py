@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -56,6 +57,12 @@ def test_plain_linucb_is_the_textbook_rule(toy, held_out):
         agent.update(observation, action, reward := objectives[action].sum())
         grams[action] += np.outer(x, x)
         moments[action] += reward * x
+
+
+def test_a_bandit_learns_from_an_observation_shorter_than_z(toy):
+    space = gym.spaces.Box(-10, 10, (2,))
+    env = gym.wrappers.TransformObservation(toy(), lambda z: z[3:5], space)
+    assert LinUCB(env).learn(5).num_timesteps == 5
 
 
 def test_demand_is_read_from_the_observation(held_out):
