@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 
 from isac_gym.action import Action
-from isac_gym.checks import check_choice, check_count, check_number, settle
+from isac_gym.checks import check_choice, check_count, check_flag, check_number, settle
 from isac_gym.config import Config
 from isac_gym.scenario import FIELDS
 from isac_gym.simulation.outcome import Recording
@@ -36,6 +36,7 @@ class Description:
 
     def __post_init__(self) -> None:
         settle(self, reward=check_choice("reward", self.reward, ("scalar", "vector")))
+        check_flag("shuffle", self.shuffle)
         if self.switch_cost is not None:
             settle(self, switch_cost=check_switch_cost(self.switch_cost))
         if self.recording is not None:

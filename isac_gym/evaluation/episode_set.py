@@ -116,17 +116,18 @@ class EpisodeSet:
     def part(self, episodes: Any, steps: int) -> "EpisodeSet":
         """The first `steps` of the episodes at this index."""
         whole = self.recording
+
+        def cut(owner: Any, *names: str) -> dict[str, Any]:
+            tables = {name: getattr(owner, name, None) for name in names}
+            return {k: table[episodes, :steps] for k, table in tables.items() if table is not None}
+
         recording = replace(
             whole,
             seeds=whole.seeds[episodes],
             scenarios=whole.scenarios[episodes, : steps + 1],
-            metrics=whole.metrics[episodes, :steps],
+            **cut(whole, "metrics", "stored_objectives"),
         )
-        rewards, costs = (
-            None if table is None else table[episodes, :steps]
-            for table in (self.rewards, self.costs)
-        )
-        return replace(self, recording=recording, rewards=rewards, costs=costs)
+        return replace(self, recording=recording, **cut(self, "rewards", "costs"))
 
     @cached_property
     def optimum(self) -> tuple[Actions, Floats]:

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from isac_gym import simulation
+from isac_gym import evaluate, simulation
 from isac_gym.envs.storage import load_recording, recording_table, save_recording, write_recordings
 from isac_gym.scenario import FIELDS
 
@@ -117,6 +117,20 @@ def test_another_simulators_recording_is_named_even_after_rescoring(path):
         save_recording(load_recording(path).rescored(epsilon=0.5), path, overwrite=True)
     with pytest.warns(UserWarning, match="simulator version 0"):
         assert load_recording(path).config.epsilon == 0.5
+
+
+def test_another_simulators_recording_can_be_scored_in_part(path):
+    edit_header(path, simulator_version=0)
+    with pytest.warns(UserWarning, match="simulator version 0"):
+        old = load_recording(path)
+    env = gym.make("ISACWaveformReplay-v0", recording=old, max_episode_steps=2)
+    scores = evaluate(lambda _: 0, old, env=env)
+    assert scores["utility"] == pytest.approx(old.objectives[:, :2, 0].sum(axis=-1).mean())
+
+
+def test_a_replay_refuses_a_shuffle_that_is_no_flag(recording):
+    with pytest.raises(ValueError, match="shuffle must be true or false"):
+        gym.make("ISACWaveformReplay-v0", recording=recording, shuffle="false")
 
 
 def test_a_custom_objective_must_be_given_again(recording, tmp_path):

@@ -51,8 +51,7 @@ class ControlDescription(Description):
         super().__post_init__()
         settle(self, config=self.config.replace(control=config.control))
         settle(self, action_form=check_choice("actions", self.action_form, FORMS))
-        for name in ("shuffle", "fresh_traffic"):
-            check_flag(name, getattr(self, name))
+        check_flag("fresh_traffic", self.fresh_traffic)
 
     @property
     def actions(self) -> tuple[Action, ...]:
