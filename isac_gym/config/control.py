@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from isac_gym.checks import check_count, check_length, check_number, settle
+from isac_gym.checks import check_count, check_number, settle
+from isac_gym.config.ranges import check_range
 
 POWER_DB, SHARE = (-60, 0, "dB"), (0, 1, "")
 #: The settings that say what a recording simulates. The rest can change without a new one.
@@ -54,12 +55,10 @@ class Control:
         settle(self, **{k: check_number(k, getattr(self, k), *r) for k, r in _NUMBERS.items()})
         settle(self, **{k: _levels(k, getattr(self, k), *r) for k, r in LEVELS.items()})
         ends = (self.load,) * 2 if np.isscalar(self.load) else self.load
-        low, high = (check_number("load", end, 1e-6, 1) for end in check_length("load", ends, 2))
-        if low > high:
-            raise ValueError(f"load must be (low, high) in that order; got {self.load!r}")
+        load = check_range("load", ends, 1e-6, 1)
         intervals = check_count("confirm_intervals", self.confirm_intervals, 1, 100)
         hits = check_count("confirm_hits", self.confirm_hits, 1, intervals)
-        settle(self, load=(low, high), confirm_hits=hits, confirm_intervals=intervals)
+        settle(self, load=load, confirm_hits=hits, confirm_intervals=intervals)
 
     @property
     def levels(self) -> int:

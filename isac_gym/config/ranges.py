@@ -1,6 +1,7 @@
 """Where scenarios are drawn from."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from isac_gym.checks import check_length, check_number, settle
 from isac_gym.scenario import LIMITS
@@ -31,8 +32,13 @@ class Ranges:
 
     def __post_init__(self) -> None:
         for name, limits in _LIMITS.items():
-            ends = check_length(f"{name} (low, high)", getattr(self, name), 2)
-            low, high = (check_number(name, end, *limits) for end in ends)
-            if low > high:
-                raise ValueError(f"{name} must be (low, high) in that order; got {ends!r}")
-            settle(self, **{name: (low, high)})
+            settle(self, **{name: check_range(name, getattr(self, name), *limits)})
+
+
+def check_range(name: str, given: Any, *limits: Any) -> tuple[float, float]:
+    """(low, high), each within the `limits` that `check_number` takes."""
+    ends = check_length(f"{name} (low, high)", given, 2)
+    low, high = (check_number(name, end, *limits) for end in ends)
+    if low > high:
+        raise ValueError(f"{name} must be (low, high) in that order; got {ends!r}")
+    return low, high

@@ -1,4 +1,4 @@
-"""Checks of what `gym.make` and `reset` are given."""
+"""Checks of how `gym.make` and `reset` are called."""
 
 from collections.abc import Iterable
 from types import FrameType
@@ -33,6 +33,11 @@ def check_keywords(
 
 def check_reset_seed(seed: Any) -> int | None:
     return None if seed is None else check_count("seed", seed, 0, 2**128)
+
+
+def require_reset(started: bool, call: str) -> None:
+    if not started:
+        raise gym.error.ResetNeeded(f"call reset() before {call}()")
 
 
 def check_one_horizon(keywords: dict[str, Any], max_episode_steps: int | None) -> None:

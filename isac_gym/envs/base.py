@@ -8,7 +8,12 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
-from isac_gym.envs.arguments import check_reset_seed, is_entry_point, time_limit_given_to
+from isac_gym.envs.arguments import (
+    check_reset_seed,
+    is_entry_point,
+    require_reset,
+    time_limit_given_to,
+)
 from isac_gym.envs.declared import Declared
 from isac_gym.envs.description import Description
 from isac_gym.envs.radio import Observation, Options, Radio
@@ -72,8 +77,7 @@ class RadioEnv(Declared, gym.Env[Observation, Any]):
         return self._rules.observe(self._state, self._radio), info
 
     def step(self, action: Any) -> tuple[Observation, Any, bool, bool, Info]:
-        if not self._started:
-            raise gym.error.ResetNeeded("call reset() before step()")
+        require_reset(self._started, "step")
         rules, radio = self._rules, self._radio
         action = rules.action(action)
         objectives, info, self._state = rules.transition(self._state, action, radio)
@@ -89,14 +93,14 @@ class RadioEnv(Declared, gym.Env[Observation, Any]):
 
     def outcome(self) -> Outcome:
         """What `step` would pay for every action in the coming interval. Changes nothing."""
-        self._require_reset("outcome")
+        require_reset(self._started, "outcome")
         return self._rules.outcome(self._state, self._radio)
 
     def render(self) -> Any:
         if self.render_mode is None:
             gym.logger.warn(f"render() needs a live env with a render_mode of {RENDER_MODES}")
             return None
-        self._require_reset("render")
+        require_reset(self._started, "render")
         if self._renderer is None or self._renderer.mode != self.render_mode.lower():
             self.close()
             self._renderer = Renderer(self.render_mode)
@@ -105,7 +109,3 @@ class RadioEnv(Declared, gym.Env[Observation, Any]):
     def close(self) -> None:
         if self._renderer is not None:
             self._renderer.close()
-
-    def _require_reset(self, call: str) -> None:
-        if not self._started:
-            raise gym.error.ResetNeeded(f"call reset() before {call}()")

@@ -98,8 +98,8 @@ def write_recordings(
     """Write the parts of one recording, holding one at a time: CSV if `path` ends in .csv."""
     tables = _tables(parts)
     first = next(tables)
-    # No cell holds text, and every header starts with our own prefix, so none is a formula.
     check_writable_as(path, _is_control(json.loads(first.schema.metadata[_METADATA_KEY])))
+    # No cell holds text, and every header starts with our own prefix, so none is a formula.
     opener = pyarrow.csv.CSVWriter if Path(path).suffix.lower() == ".csv" else _parquet_writer
     with atomic_path(path, overwrite) as draft, opener(draft, first.schema) as writer:
         for table in chain([first], tables):

@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from isac_gym.checks import check_count, check_length
-from isac_gym.envs.arguments import check_reset_seed
+from isac_gym.envs.arguments import check_reset_seed, require_reset
 from isac_gym.envs.declared import Declared, fixed
 from isac_gym.envs.description import Description
 from isac_gym.envs.radio import Mask, Options, Radios
@@ -97,7 +97,7 @@ class RadioVectorEnv(Declared, VectorEnv[Any, Any, Any]):
             info[name][chosen] = value
 
     def step(self, actions: Any) -> tuple[Any, Any, Mask, Mask, Info]:
-        self._require_reset("step")
+        require_reset(self._started, "step")
         rules, radios, count = self._rules, self._radios, self.num_envs
         action = rules.actions(actions, count)
         restarting = radios.steps >= radios.episode_steps
@@ -140,12 +140,8 @@ class RadioVectorEnv(Declared, VectorEnv[Any, Any, Any]):
         return self.get_attr("np_random_seed")
 
     def _outcome(self, index: int) -> Outcome:
-        self._require_reset("outcome")
+        require_reset(self._started, "outcome")
         return self._rules.outcome(self._state, self._radios, index)
-
-    def _require_reset(self, call: str) -> None:
-        if not self._started:
-            raise gym.error.ResetNeeded(f"call reset() before {call}()")
 
 
 class _Member(Declared, gym.Env[Any, Any]):

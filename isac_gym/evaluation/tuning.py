@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from isac_gym.envs.control.actions import level_label
 from isac_gym.envs.control.description import ControlDescription
 from isac_gym.evaluation.views import require_scenario
 from isac_gym.files import StrPath, parse_versioned_json, write_text
@@ -32,12 +33,8 @@ class TunedPolicy:
             raise ValueError(f"{type(self).__name__} plays ISACControl-v0 only")
         require_scenario(type(self).__name__, env)
         self._parts, self._form = self.description.parts, self.description.form
-        sent = self.description.actions[1:]
         #: Each power and share, in the order of the flat actions.
-        self._levels = [
-            f"{each.power_db:g} dB, share {each.sensing_share:g}"
-            for each in sent[: len(sent) // len(self.description.config.waveforms)]
-        ]
+        self._levels = [level_label(each) for each in self._form.actions if each.waveform == 0]
         self.choices = self._choices()
         #: Untuned, each has its first choice.
         self.settings = {name: values[0] for name, values in self.choices.items()}

@@ -15,6 +15,7 @@ from pandas.io.common import get_handle
 
 from isac_gym.tables import limits
 from isac_gym.tables.columns import MAX_TITLE_ROWS, fields_named, no_header
+from isac_gym.tables.numerals import TEXT
 
 DELIMITERS = ",;\t|"
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip"}
@@ -99,7 +100,7 @@ def _table(rows: Iterator[tuple[int, list[str]]]) -> pd.DataFrame:
                 width = len(row)
             if len(row) != (wanted := width or len(header)):
                 raise ValueError(f"row {number} {_misfit(row, wanted, header)}")
-        batches.append(pd.DataFrame(list(batch.values()), list(batch), dtype="string[pyarrow]"))
+        batches.append(pd.DataFrame(list(batch.values()), list(batch), dtype=TEXT))
     if not batches:
         return pd.DataFrame(columns=header)
     table = pd.concat(batches)

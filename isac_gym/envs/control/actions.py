@@ -85,8 +85,7 @@ class ActionForm:
     def label(self, action: Action) -> str:
         if action.waveform == SLEEP.waveform:
             return "sleep"
-        name = self._names[int(action.waveform)]
-        return f"{name}, {action.power_db:g} dB, share {action.sensing_share:g}"
+        return f"{self._names[int(action.waveform)]}, {level_label(action)}"
 
     def _of_multi(self, given: Any) -> list[int]:
         values = check_length("action (waveform, power level, share level)", given, 3)
@@ -107,6 +106,10 @@ class ActionForm:
         power = _part_of(check_number("the action's power", power, -1, 1), powers)
         share = _part_of(check_number("the action's share", share, -1, 1), shares)
         return [liked.index(max(liked)), power, share]
+
+
+def level_label(action: Action) -> str:
+    return f"{action.power_db:g} dB, share {action.sensing_share:g}"
 
 
 def _part_of(value: float, parts: int) -> int:

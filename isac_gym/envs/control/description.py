@@ -21,6 +21,10 @@ from isac_gym.services.state import OBSERVED
 from isac_gym.services.terms import Terms, build_terms
 from isac_gym.simulation.control import ControlRecording, check_replayable, flat_actions
 
+_OWN_KEYWORDS = ("switch_cost", "shuffle", "fresh_traffic")
+#: The fields that `gym.make` takes under their own names.
+_KEYWORDS = (*_OWN_KEYWORDS, "reward", "max_episode_steps")
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ControlDescription(Description):
@@ -81,18 +85,10 @@ class ControlDescription(Description):
         from isac_gym.envs.control.env import ControlEnv
 
         new = replace(self, **changes)
-        names = (
-            "recording",
-            "reward",
-            "switch_cost",
-            "shuffle",
-            "fresh_traffic",
-            "max_episode_steps",
-        )
-        arguments = {name: getattr(new, name) for name in names} | {"actions": new.action_form}
+        arguments = {name: getattr(new, name) for name in _KEYWORDS} | {"actions": new.action_form}
         if new.recording is None:
             return ControlEnv(config=new.config, **arguments)
-        return ControlEnv(control=new.config.control, **arguments)
+        return ControlEnv(recording=new.recording, control=new.config.control, **arguments)
 
 
 def _checked(recording: Any) -> ControlRecording:
@@ -112,10 +108,9 @@ def describe_control(
     recording: Any = None,
     **settings: Any,
 ) -> ControlDescription:
-    names = ("reward", "switch_cost", "shuffle", "fresh_traffic", "max_episode_steps")
-    own = {name: settings.pop(name) for name in names if name in settings}
+    own = {name: settings.pop(name) for name in _KEYWORDS if name in settings}
     known = (each.name for kind in (Config, Control) for each in fields(kind))
-    check_keywords(settings, ("config", "preset", "actions", "recording", *names[1:-1]), known)
+    check_keywords(settings, ("config", "preset", "actions", "recording", *_OWN_KEYWORDS), known)
     check_one_horizon(settings, own.get("max_episode_steps"))
     if isinstance(recording, str | os.PathLike):
         recording = load_recording(recording)
