@@ -93,10 +93,8 @@ def check_agent(
     )
     if can_save(first.agent):
         with TemporaryDirectory() as scratch:
-            directory, env = (
-                Path(scratch, "agent"),
-                MeteredEnv(schooling.env_for(agent_class), 0, 0),
-            )
+            directory = Path(scratch, "agent")
+            env = MeteredEnv(schooling.env_for(agent_class), 0, 0)
             write_files(directory, agent_files(first.agent, source, config, switch_cost))
             reloaded = actions_of(load_agent(directory, env, agent_class), env)
         require(np.array_equal(actions, reloaded), "it must act the same after save and load")

@@ -16,11 +16,9 @@ from isac_gym.envs.limits import Limits, count_broken
 from isac_gym.envs.threads import default_threads, on_threads
 from isac_gym.evaluation.beam_search import best_plan
 from isac_gym.evaluation.episode_set import Actions, EpisodeSet, description_of
-from isac_gym.evaluation.generators import global_generators_kept
 from isac_gym.evaluation.layers import layers_of
 from isac_gym.evaluation.measures import aim, feasible, share_lost
-from isac_gym.evaluation.playing import choosing, paid_in, play_on
-from isac_gym.evaluation.stage import Stage
+from isac_gym.evaluation.playing import paid_in, play_behind
 from isac_gym.evaluation.statistics import Floats
 from isac_gym.evaluation.views import aims_of
 from isac_gym.evaluation.wrapping import Wrapper, wrap
@@ -148,7 +146,9 @@ class ControlEpisodes(EpisodeSet):
 
         left = reports["delivered_bits"] + reports["dropped_bits"]
         bits = left.mean(axis=1).clip(1e-9)
-        paid = self._paid(actions, layers) if layers else {"utility": earned.mean(axis=1).sum(1)}
+        paid = {"utility": earned.mean(axis=1).sum(1)}
+        if layers:
+            paid = paid_in(play_behind(None, self, layers, forced=actions))
         return {
             **paid,
             **dict(zip(OBJECTIVES, earned.mean(axis=1).T, strict=True)),
@@ -167,12 +167,6 @@ class ControlEpisodes(EpisodeSet):
     @cached_property
     def _rehearsals(self) -> list[Rehearsal]:
         return [Rehearsal(self.description, index) for index in range(len(self.observations))]
-
-    def _paid(self, actions: Actions, layers: Sequence[Any]) -> dict[str, Floats]:
-        """What the layers pay when these actions reach the cell, whatever they pass down."""
-        with global_generators_kept():
-            stage = Stage(self, layers, actions)
-            return paid_in(list(play_on(stage, choosing(lambda _: stage.as_forced()))))
 
 
 def like(episodes: EpisodeSet, description: Description) -> EpisodeSet:

@@ -1,7 +1,7 @@
 """Letting a policy choose its actions on recorded episodes."""
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from time import perf_counter
@@ -12,6 +12,7 @@ import gymnasium as gym
 import numpy as np
 
 from isac_gym.evaluation.episode_set import Actions, EpisodeSet
+from isac_gym.evaluation.generators import global_generators_kept
 from isac_gym.evaluation.measures import feasible
 from isac_gym.evaluation.stage import Stage
 from isac_gym.evaluation.statistics import Floats
@@ -57,9 +58,29 @@ def play_on(stage: Stage, policy: Any, showing: Showing = nullcontext) -> Iterat
         yield played
 
 
+def play_behind(
+    policy: Any,
+    episodes: EpisodeSet,
+    layers: Sequence[Any],
+    showing: Showing = nullcontext,
+    forced: int | Actions | None = None,
+) -> list[Played]:
+    """Every episode, behind copies of `layers`. Without a policy, it plays `forced` or at random."""
+    with global_generators_kept():
+        stage = Stage(episodes, layers, forced)
+        if policy is None:
+            policy = choosing(lambda _: stage.sample() if forced is None else stage.as_forced())
+        return list(play_on(stage, policy, showing))
+
+
 def choosing(choose: Callable[[Any], Any]) -> Any:
     """The policy that a function from an observation to an action is."""
     return SimpleNamespace(predict=lambda observation, **_: (choose(observation), None))
+
+
+def actions_in(played: Iterable[Played]) -> Actions:
+    """(E, T), for episodes of one length."""
+    return np.array([each.actions for each in played], np.intp)
 
 
 def paid_in(played: list[Played]) -> dict[str, Floats]:
@@ -90,7 +111,7 @@ def play(policy: Any, episodes: EpisodeSet, showing: Showing) -> Actions:
 
 
 def play_in_order(policy: Any, episodes: EpisodeSet, showing: Showing) -> Actions:
-    return np.array([each.actions for each in play_on(Stage(episodes), policy, showing)], np.intp)
+    return actions_in(play_on(Stage(episodes), policy, showing))
 
 
 def decision_latency_s(

@@ -11,18 +11,17 @@ import numpy as np
 from isac_gym.evaluation.control_episodes import ControlEpisodes, with_regret
 from isac_gym.evaluation.episode_set import Actions, EpisodeSet
 from isac_gym.evaluation.forms import action_form_of
-from isac_gym.evaluation.generators import global_generators_kept
 from isac_gym.evaluation.layers import layers_of
 from isac_gym.evaluation.playing import (
     Played,
     Showing,
+    actions_in,
     choosing,
     paid_in,
     play,
-    play_on,
+    play_behind,
     takes_batches,
 )
-from isac_gym.evaluation.stage import Stage
 from isac_gym.evaluation.statistics import Floats
 from isac_gym.evaluation.training import Trained
 from isac_gym.evaluation.wrapping import Wrapper
@@ -38,7 +37,7 @@ def wrapped_scores(
     policy: Any, episodes: EpisodeSet, layers: Sequence[Any], showing: Showing
 ) -> dict[str, Floats]:
     """Each measure's mean over each episode, (E,), with `utility` the reward as wrapped."""
-    played = _run(policy, episodes, layers, showing)
+    played = play_behind(policy, episodes, layers, showing)
     if isinstance(episodes, ControlEpisodes):
         return with_regret(_scores(episodes, played) | paid_in(played), episodes.planned(layers)[1])
     if (known := _with_tables(episodes, layers, showing, played)) is not None:
@@ -68,7 +67,7 @@ def behind(episodes: EpisodeSet, wrappers: Sequence[Wrapper], planned: bool = Tr
         return episodes
     episodes = replace(episodes, wrappers=tuple(wrappers))
     layers = layers_of(episodes.wrapped_env())
-    played = _run(None, episodes, layers)
+    played = play_behind(None, episodes, layers)
     known = _with_tables(episodes, layers, nullcontext, played)
     if known is None or not _is_whole(episodes, played):
         raise ValueError(_NO_ORACLE)
@@ -86,10 +85,10 @@ def actions_of(trained: Trained, episodes: EpisodeSet) -> Actions:
     if is_foreseen and len(trained.env.observation_space.shape or ()) == 1:
         with showing(episodes.env()):
             policy = _Prepared(policy, np.concatenate(observations_of(episodes, layers)))
-    played = _run(policy, episodes, layers, showing)
+    played = play_behind(policy, episodes, layers, showing)
     if not _is_whole(episodes, played) or not _predicts(episodes, played):
         raise ValueError(_NO_ORACLE)
-    return np.array([each.actions for each in played], np.intp)
+    return actions_in(played)
 
 
 def observations_of(episodes: EpisodeSet, layers: Sequence[Any]) -> Any:
@@ -100,15 +99,14 @@ def observations_of(episodes: EpisodeSet, layers: Sequence[Any]) -> Any:
         seen.append(np.array(observation))
         return 0
 
-    _run(choosing(note), episodes, layers)
+    play_behind(choosing(note), episodes, layers)
     return np.reshape(seen, (*episodes.observations.shape[:2], *seen[0].shape))
 
 
 def reaching(actions: Actions, episodes: EpisodeSet, layers: Sequence[Any]) -> Actions:
     """The waveforms that reach the cell when these actions, (E, T), are given to the wrappers."""
     script = iter(actions.ravel())
-    played = _run(choosing(lambda _: next(script)), episodes, layers)
-    return np.array([each.actions for each in played], np.intp)
+    return actions_in(play_behind(choosing(lambda _: next(script)), episodes, layers))
 
 
 class _Prepared:
@@ -124,21 +122,6 @@ class _Prepared:
         return self._policy.predict(observation, **arguments) if action is None else (action, None)
 
 
-def _run(
-    policy: Any,
-    episodes: EpisodeSet,
-    layers: Sequence[Any],
-    showing: Showing = nullcontext,
-    forced: int | None = None,
-) -> list[Played]:
-    """Without a policy, it plays `forced` or at random."""
-    with global_generators_kept():
-        stage = Stage(episodes, layers, forced)
-        if policy is None:
-            policy = choosing(lambda _: stage.sample() if forced is None else stage.as_forced())
-        return list(play_on(stage, policy, showing))
-
-
 def _with_tables(
     episodes: EpisodeSet, layers: Sequence[Any], showing: Showing, played: list[Played]
 ) -> EpisodeSet | None:
@@ -147,12 +130,12 @@ def _with_tables(
     That is the recording's utility or, failing that, what the wrappers give when each waveform is
     played throughout. Either counts only if it predicts `played`, and random actions too.
     """
-    random = _run(None, episodes, layers, showing)
+    random = play_behind(None, episodes, layers, showing)
     if _predicts(episodes, played) and _predicts(episodes, random):
         return episodes
     rewards, costs = np.full((2, *episodes.utilities.shape), np.nan)
     for action in range(rewards.shape[-1]):
-        for episode, each in enumerate(_run(None, episodes, layers, showing, action)):
+        for episode, each in enumerate(play_behind(None, episodes, layers, showing, action)):
             if len(each.rewards) == len(each.actions):
                 rewards[episode, : len(each.rewards), action] = each.rewards
                 costs[episode, : len(each.costs), action] = each.costs
@@ -167,7 +150,7 @@ def _is_whole(episodes: EpisodeSet, played: list[Played]) -> bool:
 def _predicts(episodes: EpisodeSet, played: list[Played]) -> bool:
     """Whether the actions alone give what the wrappers paid."""
     if isinstance(episodes, ControlEpisodes):
-        scores = episodes.measures(np.array([each.actions for each in played]), episodes.judging)
+        scores = episodes.measures(actions_in(played), episodes.judging)
     else:
         scores = _scores(episodes, played)
     # SB3 rounds rewards to float32.
@@ -183,7 +166,7 @@ def _scores(episodes: EpisodeSet, played: list[Played]) -> dict[str, Floats]:
     scores: dict[str, Floats] = {}
     for length in np.unique(lengths):
         rows = np.flatnonzero(lengths == length)
-        actions = np.array([played[row].actions for row in rows], np.intp)
+        actions = actions_in([played[row] for row in rows])
         part = episodes.part(rows, length)
         measure = part.measures if isinstance(part, ControlEpisodes) else part.score
         for name, values in measure(actions).items():
