@@ -17,8 +17,8 @@ from isac_gym.checks import check_count, check_seed
 from isac_gym.config.mismatch import require_same_waveforms, warn_of_other_settings
 from isac_gym.config.serial import config_to_dict
 from isac_gym.envs.description import Description
-from isac_gym.evaluation.training_log import Callback, Watch
 from isac_gym.evaluation.views import env_weights, require_scenario, shows_scenario
+from isac_gym.evaluation.watching import Callback, Watch
 from isac_gym.files import StrPath
 from isac_gym.jobs.provenance import warn_of_other_simulator
 from isac_gym.numerics.jit import kernel

@@ -13,8 +13,8 @@ from isac_agents.base import Learner
 from isac_gym.checks import check_choice, check_number
 from isac_gym.envs.limits import count_broken
 from isac_gym.evaluation.agent_sources import AgentSource, find_agent, shipped_agents
-from isac_gym.evaluation.training_log import Callback, Watch
 from isac_gym.evaluation.views import env_limits
+from isac_gym.evaluation.watching import Callback, Watch
 from isac_gym.files import StrPath, parse_versioned_json, write_text
 from isac_gym.objectives import pareto_mask
 from isac_gym.simulation.outcome import Outcome

@@ -23,8 +23,8 @@ from isac_gym.config.mismatch import require_same_waveforms, warn_of_other_setti
 from isac_gym.config.serial import config_to_dict
 from isac_gym.envs.wrappers import check_weights
 from isac_gym.evaluation.statistics import Floats
-from isac_gym.evaluation.training_log import Callback, Watch
 from isac_gym.evaluation.views import env_weights
+from isac_gym.evaluation.watching import Callback, Watch
 from isac_gym.experiments.selectors import AGENT_FILE, load_selector, save_selector
 from isac_gym.files import StrPath
 

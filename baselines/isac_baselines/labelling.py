@@ -7,8 +7,8 @@ import numpy as np
 
 from isac_baselines.observing import env_config, observed_scenarios
 from isac_gym.checks import check_count, check_seed
-from isac_gym.evaluation.training_log import Callback, Watch
 from isac_gym.evaluation.views import require_scenario
+from isac_gym.evaluation.watching import Callback, Watch
 from isac_gym.scenario import FIELDS
 
 

@@ -12,8 +12,8 @@ from isac_baselines.labelling import Labeller
 from isac_baselines.observing import env_config, observed_scenarios, shaped_like
 from isac_gym.checks import check_count
 from isac_gym.evaluation.statistics import Floats
-from isac_gym.evaluation.training_log import Callback, Watch
 from isac_gym.evaluation.views import env_weights
+from isac_gym.evaluation.watching import Callback, Watch
 from isac_gym.files import StrPath
 
 # The proportions sum to 1, so these span the lower degrees too.
