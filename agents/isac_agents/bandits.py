@@ -123,6 +123,11 @@ class LinearBandit(StepLearner):
     def _exploit(self, observations: Floats) -> Actions:
         return self._utilities(observations)[0].argmax(axis=1)
 
+    def _explore(self, observations: Floats) -> Actions:
+        """One draw from each row of probabilities, unless a rule has a quicker way."""
+        chances = self._probabilities(observations)
+        return (chances / self._rng.exponential(size=chances.shape)).argmax(axis=1)
+
     def _arrays(self) -> Arrays:
         arrays = {"means": self.model.means, "covariances": self.model.covariances}
         return arrays | (vars(self._features) if isinstance(self._features, Fourier) else {})
@@ -205,9 +210,6 @@ class SquareCB(LinearBandit):
     name = "squarecb"
     predicts_batches = True
 
-    def _explore(self, observations: Floats) -> Actions:
-        return self._draw(self._probabilities(observations))
-
     def _probabilities(self, observations: Floats) -> Floats:
         means, _ = self._utilities(observations)
         gaps = means.max(axis=1, keepdims=True) - means
@@ -230,9 +232,6 @@ class ParetoUCB(LinearBandit):
         """The estimated epsilon-Pareto set, as a mask: (K,), or (n, K) for a batch."""
         means: Any = self._apply(lambda rows: self._objectives(rows)[0], observation)
         return pareto_mask(means, self.config.epsilon)
-
-    def _explore(self, observations: Floats) -> Actions:
-        return self._draw(self._probabilities(observations))
 
     def _probabilities(self, observations: Floats) -> Floats:
         means, variances = self._objectives(observations)

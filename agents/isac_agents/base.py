@@ -198,10 +198,6 @@ class Learner(ABC):
         random = self._rng.random((2, len(actions)))
         return np.where(random[0] < probability, (random[1] * self.arms).astype(np.int64), actions)
 
-    def _draw(self, probabilities: Floats) -> Actions:
-        """One action from each row of unnormalised probabilities, (n, K)."""
-        return (probabilities / self._rng.exponential(size=probabilities.shape)).argmax(axis=1)
-
 
 class StepLearner(Learner):
     """A learner that is shown one step at a time."""

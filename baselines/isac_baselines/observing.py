@@ -15,8 +15,3 @@ def env_config(env: gym.Env) -> Config:
 def observed_scenarios(observation: ArrayLike) -> NDArray[np.float64]:
     """z of one observation or a batch, as (n, 8), without what a wrapper has appended."""
     return from_observation(np.atleast_2d(observation)[:, : len(FIELDS)])
-
-
-def shaped_like(actions: NDArray[np.intp], observation: ArrayLike) -> NDArray[np.intp]:
-    """One action for one observation, a batch for a batch."""
-    return actions.reshape(np.shape(observation)[:-1])

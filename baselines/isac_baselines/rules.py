@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from isac_baselines.labelling import Labeller
-from isac_baselines.observing import env_config, observed_scenarios, shaped_like
+from isac_baselines.observing import env_config, observed_scenarios
 from isac_gym.checks import check_count
 from isac_gym.evaluation.statistics import Floats
 from isac_gym.evaluation.views import env_weights
@@ -41,7 +41,8 @@ class ScenarioPolicy(ABC):
         episode_start: Any = None,
         deterministic: bool = False,
     ) -> tuple[NDArray[np.intp], None]:
-        return shaped_like(self.choose(observed_scenarios(observation)), observation), None
+        actions = self.choose(observed_scenarios(observation))
+        return actions.reshape(np.shape(observation)[:-1]), None
 
 
 class Fixed(ScenarioPolicy):
