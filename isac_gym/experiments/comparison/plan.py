@@ -119,6 +119,7 @@ class Plan:
         intervals, most = self.seeds * max(self.steps, length), MAX_INTERVALS
         if self.is_control:
             recorded = check_count("training_episodes", self.training_episodes, 1, MAX_EPISODES)
+            settle(self, training_episodes=recorded)
             intervals, most = recorded * length, MAX_INTERVALS // _CONTROL_INTERVAL_SIZE
         elif self.training_episodes is not None:
             raise ValueError("training episodes are set on the control env only")

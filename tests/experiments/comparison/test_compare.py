@@ -214,6 +214,11 @@ def test_the_simulator_is_closed_to_batches_and_base_agents(config, tmp_path):
     assert "calls outcome() in predict" in failures["cost-blind"]
 
 
+def test_training_episodes_from_numpy_can_be_recorded():
+    plan = isac_gym.Plan(config=isac_gym.control_config(), training_episodes=np.int64(3))
+    assert type(plan.options()["training_episodes"]) is int
+
+
 def test_a_plan_takes_a_trace_as_text_and_sizes_from_numpy():
     options = isac_gym.Plan(trace="drive.csv", steps=np.int64(5)).options()
     assert (options["trace"], type(options["steps"])) == (Path("drive.csv"), int)
