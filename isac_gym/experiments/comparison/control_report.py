@@ -47,7 +47,7 @@ def sections(plan: Plan, splits: Splits, runs: list[Run], results: Results) -> l
 
 def _leaderboard(plan: Plan, splits: Splits, results: Results) -> Section:
     summary = results.summary.set_index("agent")
-    best = leader(tables.families_of(results))
+    best = leader(results.families)
     episodes, steps = splits.held_out.observations.shape[:2]
     recorded = len(splits.training[plan.seed].observations)
     caveats = " A step that breaks a constraint earns nothing in regret, rank and gains."

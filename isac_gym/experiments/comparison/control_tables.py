@@ -11,12 +11,7 @@ from isac_gym.experiments.comparison.cells import (
 )
 from isac_gym.experiments.comparison.plan import BEST_FIXED, RULE
 from isac_gym.experiments.comparison.results import ONE_STEP, Results
-from isac_gym.experiments.comparison.tables import (
-    families_of,
-    final_differences,
-    regret_by_budget,
-    tied_with,
-)
+from isac_gym.experiments.comparison.tables import regret_by_budget
 from isac_gym.metrics import OBJECTIVES
 
 #: Each column's measure, the factor to its unit, and its format.
@@ -32,13 +27,13 @@ _UNITS = {
 
 
 def best_of(results: Results, families: tuple[str, ...]) -> str | None:
-    return next((a for a, family in families_of(results).items() if family in families), None)
+    return next((a for a, family in results.families.items() if family in families), None)
 
 
 def references(results: Results) -> list[str]:
     """Those that ran, of the best one-step learner, the tuned rule and the best fixed action."""
     wanted = best_of(results, ONE_STEP), RULE, BEST_FIXED
-    return [agent for agent in wanted if agent and agent in families_of(results)]
+    return [agent for agent in wanted if agent and agent in results.families]
 
 
 def _ranked_gain(results: Results) -> str:
@@ -48,13 +43,13 @@ def _ranked_gain(results: Results) -> str:
 
 def standing(results: Results, best: str) -> str:
     """Whether the best agent leads alone."""
-    tied = tied_with(results, best, _ranked_gain(results))
+    tied = results.tied_with(best, _ranked_gain(results))
     return f"ties with {', '.join(tied)} for the lead" if tied else "leads"
 
 
 def gain_over(results: Results, reference: str) -> pd.DataFrame:
     """Each agent's paired `gain` in users served, within any limits, with the whole budget."""
-    rows = final_differences(results, reference)
+    rows = results.final_differences(reference)
     gains = {f"gain{end}": rows[_ranked_gain(results) + end] for end in ("", "_low", "_high")}
     return pd.DataFrame({"agent": rows.agent, **gains})
 
@@ -116,9 +111,9 @@ def headline_gains(results: Results) -> list[str]:
         return []
     sentences = []
     for reference in references(results):
-        rows = gain_over(results, reference).query("agent == @best")
-        gain = with_interval(rows, "gain", "{:+.1f}").item()
         if reference != BEST_FIXED:
+            rows = gain_over(results, reference).query("agent == @best")
+            gain = with_interval(rows, "gain", "{:+.1f}").item()
             sentences.append(f"{best} against {reference}: {gain} points.")
     return sentences
 

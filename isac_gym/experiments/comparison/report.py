@@ -26,7 +26,7 @@ _MAP_MOST_VOTERS = 1000
 
 
 def headline(results: Results) -> Figure:
-    references = main_references(tables.families_of(results))
+    references = main_references(results.families)
     return learning_curves.headline(results.summary, results.curves, references)
 
 
@@ -77,10 +77,9 @@ def _settings(plan: Plan, record: str) -> Section:
 
 
 def _leaderboard(plan: Plan, splits: Splits, results: Results) -> Section:
-    families = tables.families_of(results)
-    best = results.summary.set_index("agent").loc[leader(families)]
+    best = results.summary.set_index("agent").loc[leader(results.families)]
     lead = f"{best.name} has the lowest regret: it loses"
-    if tied := tables.tied_with(results, best.name):
+    if tied := results.tied_with(best.name):
         lead = f"{best.name} ties with {', '.join(tied)} for the lowest regret. It loses"
     episodes, steps = splits.held_out.observations.shape[:2]
     optimum = "which takes the best waveform at every step, knowing the fading and noise"
@@ -124,8 +123,7 @@ def learning(results: Results) -> list[Section]:
     table = tables.regret_by_budget(results)
     if table.empty:
         return []
-    references = main_references(tables.families_of(results))
-    figure = learning_curves.by_family(results.curves, references)
+    figure = learning_curves.by_family(results.curves, main_references(results.families))
     text = (
         "Each point is a new agent, trained with that budget and scored on the held-out episodes."
     )

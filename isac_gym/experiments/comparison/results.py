@@ -9,6 +9,7 @@ import pandas as pd
 from isac_gym.evaluation.control_episodes import ControlEpisodes
 from isac_gym.evaluation.measures import aim
 from isac_gym.evaluation.statistics import Floats, stacked, with_intervals
+from isac_gym.experiments.comparison.cells import is_tie
 from isac_gym.experiments.comparison.runs import Run, runs_by_agent
 from isac_gym.experiments.comparison.splits import Splits
 
@@ -36,6 +37,22 @@ class Results:
     differences: pd.DataFrame
     #: For each agent, seed and held-out episode.
     per_episode: pd.DataFrame
+
+    @property
+    def families(self) -> dict[str, str]:
+        """Each agent's family, the best agent first."""
+        return dict(zip(self.summary.agent, self.summary.family, strict=True))
+
+    def final_differences(self, reference: str) -> pd.DataFrame:
+        """A row for each agent against the reference, with the whole budget."""
+        rows = self.differences.query("budget == budget.max() and reference == @reference")
+        return rows.reset_index(drop=True)
+
+    def tied_with(self, reference: str, measure: str = "regret_drop") -> list[str]:
+        """The other agents that, with the whole budget, cannot be told from this one."""
+        rows = self.final_differences(reference)
+        rivals = rows.agent[is_tie(rows, measure) & (rows.agent != reference)]
+        return [agent for agent in rivals if self.families[agent] != "oracle"]
 
 
 def tabulate(runs: list[Run], splits: Splits, budgets: list[int]) -> Results:
@@ -90,7 +107,6 @@ def leader(families: dict[str, str]) -> str:
 
 def _scores(runs: list[Run], splits: Splits) -> list[_Scores]:
     """For each budget. The last also has the shift."""
-
     points = zip(*(run.actions for run in runs), strict=True)
     scores = [stacked([splits.held_out.score(np.array(a)) for a in seeds]) for seeds in points]
     if splits.shifted is not None:

@@ -6,16 +6,11 @@ from isac_gym.experiments.comparison.cells import (
     against,
     as_text,
     in_columns,
-    is_tie,
     timings,
     with_interval,
 )
 from isac_gym.experiments.comparison.results import Results, leader, main_references
 from isac_gym.metrics import OBJECTIVES
-
-
-def families_of(results: Results) -> dict[str, str]:
-    return dict(zip(results.summary.agent, results.summary.family, strict=True))
 
 
 def leaderboard(results: Results) -> pd.DataFrame:
@@ -56,26 +51,13 @@ def behaviour(results: Results) -> pd.DataFrame:
     )
 
 
-def final_differences(results: Results, reference: str) -> pd.DataFrame:
-    """A row for each agent against the reference, with the whole budget."""
-    rows = results.differences.query("budget == budget.max() and reference == @reference")
-    return rows.reset_index(drop=True)
-
-
 def gains(results: Results) -> pd.DataFrame:
-    families = families_of(results)
+    families = results.families
     table = pd.DataFrame({"Agent": results.summary.agent})
     for reference in dict.fromkeys([*main_references(families), leader(families)]):
-        rows = final_differences(results, reference)
+        rows = results.final_differences(reference)
         table[f"Below {reference}"] = against(reference, rows, "regret_drop", "{:+.2f}")
     return table
-
-
-def tied_with(results: Results, reference: str, measure: str = "regret_drop") -> list[str]:
-    """The other agents that, with the whole budget, cannot be told from this one."""
-    rows = final_differences(results, reference)
-    rivals = rows.agent[is_tie(rows, measure) & (rows.agent != reference)]
-    return [agent for agent in rivals if families_of(results)[agent] != "oracle"]
 
 
 def regret_by_budget(results: Results) -> pd.DataFrame:

@@ -1,9 +1,8 @@
-from types import SimpleNamespace
-
 import pandas as pd
 import pytest
 
 from isac_gym.experiments.comparison.control_tables import standing
+from isac_gym.experiments.comparison.results import Results
 
 
 @pytest.mark.parametrize(
@@ -14,7 +13,8 @@ def test_the_leader_ties_when_the_gain_that_ranks_it_may_be_zero(high, expected,
     agents = ["oracle", "best", "rival"]
     gains = {"utility_gain_low": -0.03, "utility_gain_high": -high}
     gains |= {ranked_by: -0.02, f"{ranked_by}_low": -0.03, f"{ranked_by}_high": high}
-    results = SimpleNamespace(
+    results = Results(
+        **dict.fromkeys(("results", "curves", "curves_per_seed", "per_episode")),
         summary=pd.DataFrame({"agent": agents, "family": ["oracle", "rule", "rl"]}),
         differences=pd.DataFrame({"agent": agents, "budget": 100, "reference": "best", **gains}),
     )
