@@ -152,21 +152,31 @@ class Job:
         looked_ahead = trained.env.decision_calls
         notes = {_CUT_SHORT: trained.cut_short, "predict() calls the simulator": looked_ahead}
         notes[trained.tuned] = bool(trained.tuned)
-        run = Run(
-            agent=self.name,
-            family="oracle" if looked_ahead else trained.family,
-            seed=self.seed,
+        note = "; ".join(note for note, applies in notes.items() if applies)
+        run = replace(
+            self._run(trained, actions, note),
             simulator_calls=calls,
-            actions=[each.tolist() for each in actions],
             shifted_actions=self._on_shift(lambda shifted: actions_of(trained, shifted)),
-            training_time_s=trained.seconds,
             decision_latency_s=decision_latency_s(
                 trained.agent, self.held_out, trained.env.showing, layers_of(trained.wrapped)
             ),
-            decision_calls=looked_ahead,
-            note="; ".join(note for note, applies in notes.items() if applies),
         )
         return Finished([run], self._model(trained, source, self.training.switch_cost))
+
+    def _run(self, trained: Trained, actions: list[Actions], note: str = "") -> Run:
+        """Of one budget, with no shift and no timed decision. Looking ahead makes it an oracle."""
+        return Run(
+            agent=self.name,
+            family="oracle" if trained.env.decision_calls else trained.family,
+            seed=self.seed,
+            simulator_calls=[trained.env.calls],
+            actions=[each.tolist() for each in actions],
+            shifted_actions=None,
+            training_time_s=trained.seconds,
+            decision_latency_s=np.nan,
+            decision_calls=trained.env.decision_calls,
+            note=note,
+        )
 
     def _on_shift(self, act: Callable[[EpisodeSet], Actions]) -> list[list[int]] | None:
         return None if self.shifted is None else act(self.shifted).tolist()

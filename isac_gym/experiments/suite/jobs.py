@@ -6,15 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from isac_gym.evaluation.deployment import Deployment, played_while_learning
-from isac_gym.evaluation.episode_set import Actions
 from isac_gym.evaluation.playing import takes_batches
-from isac_gym.evaluation.training import Trained, train
+from isac_gym.evaluation.training import train
 from isac_gym.evaluation.training_log import TrainingLog
 from isac_gym.evaluation.wrapped_scores import actions_of
 from isac_gym.evaluation.wrapping import wrap
 from isac_gym.experiments.comparison.job import Finished, Job
 from isac_gym.experiments.comparison.plan import Plan
-from isac_gym.experiments.comparison.runs import Run
 from isac_gym.experiments.comparison.schedule import jobs_of
 from isac_gym.experiments.comparison.splits import Splits
 from isac_gym.experiments.suite.task import Task
@@ -48,7 +46,7 @@ class OnlineJob(Job):
         env = wrap(deployment, self.training.wrappers)
         trained = train(source.load(), env, self.seed, budget, None, log, **source.options)
         actions = played_while_learning(trained, deployment)
-        return _finished(self, trained, [actions], "" if deployment.played else "frozen")
+        return Finished([self._run(trained, [actions], "" if deployment.played else "frozen")])
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +64,7 @@ class PreferencesJob(Job):
             agent_class, self.training.env(), self.seed, budget, None, log, **source.options
         )
         asked = (replace(trained, agent=_Preferring(trained.agent, w)) for w in self.preferences)
-        return _finished(self, trained, [actions_of(each, self.held_out) for each in asked])
+        return Finished([self._run(trained, [actions_of(each, self.held_out) for each in asked])])
 
 
 class _Preferring:
@@ -76,19 +74,3 @@ class _Preferring:
 
     def predict(self, observation: Any, **arguments: Any) -> Any:
         return self._agent.predict(observation, preference=list(self._preference), **arguments)
-
-
-def _finished(job: Job, trained: Trained, actions: list[Actions], note: str = "") -> Finished:
-    run = Run(
-        agent=job.name,
-        family="oracle" if trained.env.decision_calls else trained.family,
-        seed=job.seed,
-        simulator_calls=[trained.env.calls],
-        actions=[each.tolist() for each in actions],
-        shifted_actions=None,
-        training_time_s=trained.seconds,
-        decision_latency_s=float("nan"),
-        decision_calls=trained.env.decision_calls,
-        note=note,
-    )
-    return Finished([run])
