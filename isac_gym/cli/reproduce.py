@@ -52,4 +52,4 @@ def reproduce(
         say=partial(typer.echo, err=True),
     )
     typer.echo(results.beside_the_paper(table).to_string(index=False))
-    typer.echo(f"\n{results.DIFFERENT_DATA}\nReport: {out / 'report.html'}")
+    typer.echo(f"\n{results.DIFFERENT_DATA}\nReport: {out / results.REPORT}")

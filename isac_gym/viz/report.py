@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 from isac_gym.files import StrPath, atomic_path, write_text
 from isac_gym.viz.tables import slug
 
+#: The name that every command gives its page.
+REPORT = "report.html"
 FIGURE_FORMATS = ("png", "pdf")
 
 

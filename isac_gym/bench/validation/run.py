@@ -29,7 +29,7 @@ from isac_gym.jobs.outputs import claim_directory
 from isac_gym.jobs.provenance import run_record
 from isac_gym.jobs.workers import run_jobs
 from isac_gym.viz.curves import draw_panels
-from isac_gym.viz.report import Section, write_report
+from isac_gym.viz.report import REPORT, Section, write_report
 
 TOPICS: dict[str, Callable[[Trial], Finding]] = {
     module.__name__.rpartition(".")[2]: module.check
@@ -49,7 +49,7 @@ TOPICS: dict[str, Callable[[Trial], Finding]] = {
         fairness,
     )
 }
-REPORT, POINTS = "report.html", "points.csv"
+POINTS = "points.csv"
 
 
 def examine(topic: str, seed: int, quick: bool) -> Finding:

@@ -9,9 +9,7 @@ from pathlib import Path
 from isac_gym.files import RUN_FILE, StrPath
 from isac_gym.jobs.ledger import Ledger
 from isac_gym.jobs.outputs import claim_directory
-
-#: Written last, so a directory that has it holds a finished comparison.
-REPORT = "report.html"
+from isac_gym.viz.report import REPORT
 
 
 @contextmanager
@@ -38,6 +36,7 @@ def _default_directory(record: str, first: str) -> Path:
     def suits(directory: Path) -> bool:
         run_file = directory / RUN_FILE
         same = run_file.is_file() and run_file.read_text(encoding="utf-8") == record
+        # The report is written last, so a directory that has it holds a finished run.
         return not directory.exists() or (same and not (directory / REPORT).exists())
 
     names = (first if number == 1 else f"{first}-{number}" for number in count(1))

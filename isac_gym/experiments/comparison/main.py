@@ -7,14 +7,14 @@ from typing import Any
 
 from isac_gym.evaluation.preflight import refuse_wrong_agents, refuse_wrong_wrappers
 from isac_gym.experiments.comparison import control_report, control_tables, report, tables
-from isac_gym.experiments.comparison.directory import REPORT, results_directory
+from isac_gym.experiments.comparison.directory import results_directory
 from isac_gym.experiments.comparison.plan import Plan
 from isac_gym.experiments.comparison.results import Results, tabulate
 from isac_gym.experiments.comparison.schedule import run_all
 from isac_gym.experiments.comparison.splits import sampled_splits, trace_parts, trace_splits
 from isac_gym.files import StrPath, write_csv
 from isac_gym.jobs.provenance import run_record
-from isac_gym.viz.report import save_figure, write_report
+from isac_gym.viz.report import REPORT, save_figure, write_report
 from isac_gym.viz.tables import TABLE_FILES, write_tables
 
 DEFAULT_OUT = "results/compare"

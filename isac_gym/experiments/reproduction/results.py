@@ -18,11 +18,11 @@ from isac_gym.experiments.reproduction.tables import (
     table_one,
 )
 from isac_gym.files import RUN_FILE, write_csv
-from isac_gym.viz.report import FIGURE_FORMATS, Preformatted, Section, write_report
+from isac_gym.viz.report import FIGURE_FORMATS, REPORT, Preformatted, Section, write_report
 from isac_gym.viz.tables import TABLE_FILES, write_tables
 
 RESULTS = (
-    "report.html",
+    REPORT,
     *(f"{name}.csv" for name in ("table1", "epsilon", "claims", "regimes")),
     *(f"figures/{name}.{suffix}" for name in FIGURE_NAMES for suffix in FIGURE_FORMATS),
     *TABLE_FILES,
@@ -64,7 +64,7 @@ def write_results(out: Path, study: Study, regimes: Mapping[str, Regime]) -> pd.
         Section("The paper's claims", [_CLAIMS_TEXT, *verdicts]),
         Section("Settings", [Preformatted((out / RUN_FILE).read_text(encoding="utf-8"))]),
     ]
-    write_report(out / "report.html", "Reproduction of arXiv 2603.14017", sections)
+    write_report(out / REPORT, "Reproduction of arXiv 2603.14017", sections)
     return table
 
 

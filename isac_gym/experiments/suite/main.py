@@ -13,7 +13,7 @@ from isac_gym.config import Config
 from isac_gym.config.config import CUSTOM_PREFIX
 from isac_gym.evaluation.preflight import refuse_wrong_agents, refuse_wrong_wrappers
 from isac_gym.evaluation.wrapping import without_addresses
-from isac_gym.experiments.comparison.directory import REPORT, results_directory
+from isac_gym.experiments.comparison.directory import results_directory
 from isac_gym.experiments.comparison.plan import Plan
 from isac_gym.experiments.comparison.schedule import Batch, oracle_runs, run_batch
 from isac_gym.experiments.comparison.splits import sampled_splits
@@ -24,7 +24,7 @@ from isac_gym.experiments.suite.scoring import Standing, entries_of
 from isac_gym.experiments.suite.task import Task
 from isac_gym.files import StrPath, write_csv
 from isac_gym.jobs.provenance import run_record
-from isac_gym.viz.report import write_report
+from isac_gym.viz.report import REPORT, write_report
 from isac_gym.viz.tables import TABLE_FILES, write_tables
 
 DEFAULT_OUT = "results/suite"
