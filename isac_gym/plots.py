@@ -23,6 +23,7 @@ from isac_gym.config import Config, Grid
 from isac_gym.config.serial import ConfigLike, resolve_config
 from isac_gym.experiments.link_curves import LinkCurves
 from isac_gym.phy.papr import OVERSAMPLING
+from isac_gym.phy.radar.detection import bin_sizes
 from isac_gym.scenario import LIMITS, SPEED_OF_LIGHT_MPS, Scenario
 from isac_gym.scene import CLUTTER, TARGET
 from isac_gym.simulation import episode_seeds, next_episode_seed
@@ -168,13 +169,14 @@ def range_doppler(
     """
     transceiver, seen = cell_dwell(scenario, seed, resolve_config(config, waveforms=(waveform,)))
     strongest = form_beams(transceiver.radar.array, seen.maps).max(axis=0)[1:-1, 1:-1]
-    power, bandwidth_hz = np.fft.fftshift(strongest, axes=1).T, seen.bandwidth_hz
+    power = np.fft.fftshift(strongest, axes=1).T
+    bin_m, bin_mps = bin_sizes(transceiver.radar, seen)
     to_m, to_mps = SPEED_OF_LIGHT_MPS / 2, transceiver.radar.wavelength_m / 2
     truth, kinds = seen.reflectors, seen.reflectors["kind"]
     places = np.column_stack([truth["delay_s"] * to_m, truth["doppler_hz"] * to_mps])
     return draw_map(
-        np.arange(power.shape[1]) / bandwidth_hz * to_m,
-        np.fft.fftshift(np.fft.fftfreq(len(power), seen.pulse_interval_s)) * to_mps,
+        np.arange(power.shape[1]) * bin_m,
+        (np.arange(len(power)) - len(power) // 2) * bin_mps,
         10 * np.log10(np.maximum(power / power.max(), 1e-20)),
         {"targets": places[kinds == TARGET], "clutter": places[kinds == CLUTTER]},
         title=f"Range-Doppler map of {_label(waveform)}",

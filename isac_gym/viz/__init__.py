@@ -1,1 +1,1 @@
-"""Figures and reports, drawn from plain data. Only `render` and `text` load no matplotlib."""
+"""Figures and reports, drawn from plain data. Text rendering loads no matplotlib."""

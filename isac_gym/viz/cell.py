@@ -1,16 +1,12 @@
 """The cell from above, as in the paper's Fig. 1."""
 
-from typing import TYPE_CHECKING
-
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
 
+from isac_gym.cell import CellView
 from isac_gym.metrics import OBJECTIVES
-
-if TYPE_CHECKING:
-    from isac_gym.simulation import CellView
 
 CLASS_COLOURS = ("#d55e00", "#0072b2", "#009e73")
 _CLASS_MARKERS = ("s", "o", "D")
@@ -18,7 +14,7 @@ _CLASS_MARKERS = ("s", "o", "D")
 _ARROW_S = 1.0
 
 
-def draw_cell(axes: Axes, view: "CellView") -> None:
+def draw_cell(axes: Axes, view: CellView) -> None:
     """The boundary, the base station, and the users by service class with their velocities."""
     draw_site(axes, view.radius_m)
     draw_users(axes, view)
@@ -48,7 +44,7 @@ def draw_site(axes: Axes, radius_m: float) -> None:
     axes.set(xlabel="x (m)", ylabel="y (m)")
 
 
-def draw_users(axes: Axes, view: "CellView") -> list[Artist]:
+def draw_users(axes: Axes, view: CellView) -> list[Artist]:
     """Add the users to a site, and return what was added."""
     arrows = axes.quiver(
         *view.positions_m.T,

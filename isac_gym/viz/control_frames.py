@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Ellipse, Patch
 from numpy.typing import NDArray
 
+from isac_gym.scenario import BANDWIDTH, SNR
 from isac_gym.viz.backdrop import Backdrop
 from isac_gym.viz.cell import CLASS_COLOURS, draw_site, draw_users
 from isac_gym.viz.control_view import ControlView, service_lines
@@ -82,7 +83,7 @@ class ControlPainter:
 
     def _gauges(self, view: ControlView) -> list[Artist]:
         axes, served, z = self._axes, view.info["vector_reward"], view.cell.scenario
-        cell = f"step {view.cell.step}, SNR {z[3]:.0f} dB, bandwidth {z[6] / 1e6:.0f} MHz"
+        cell = f"step {view.cell.step}, SNR {z[SNR]:.0f} dB, bandwidth {z[BANDWIDTH] / 1e6:.0f} MHz"
         action = plain(view.cell.waveform or "no action yet")
         return [
             axes["notes"].text(0, 1, action, va="top", weight="bold", size="large"),

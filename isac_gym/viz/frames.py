@@ -1,18 +1,14 @@
 """The pictures of an episode: the cell, the chosen waveform and its objectives."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
+from isac_gym.cell import CellView
 from isac_gym.metrics import OBJECTIVES
 from isac_gym.viz.backdrop import Backdrop
 from isac_gym.viz.cell import CLASS_COLOURS, draw_site, draw_users
 from isac_gym.viz.style import new_figure, waveform_label
 from isac_gym.viz.text import scenario_lines
-
-if TYPE_CHECKING:
-    from isac_gym.simulation import CellView
 
 
 class FramePainter:
@@ -35,7 +31,7 @@ class FramePainter:
         bars.invert_yaxis()
         self._backdrop = Backdrop(figure)
 
-    def paint(self, view: "CellView") -> NDArray[np.uint8]:
+    def paint(self, view: CellView) -> NDArray[np.uint8]:
         """A fresh RGB image, (height, width, 3)."""
         self._notes.set_text("\n".join([f"step {view.step}", *scenario_lines(view.scenario)]))
         played = view.objectives is not None

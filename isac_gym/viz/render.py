@@ -1,16 +1,14 @@
 """Gymnasium's render modes. matplotlib is loaded only for a picture."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from isac_gym.cell import CellView
 from isac_gym.checks import check_choice
 from isac_gym.viz.control_view import ControlView, control_text
 from isac_gym.viz.text import cell_text
-
-if TYPE_CHECKING:
-    from isac_gym.simulation import CellView
 
 RENDER_MODES = ("rgb_array", "human", "ansi")
 RENDER_FPS = 10
@@ -28,7 +26,7 @@ class Renderer:
         # A copy draws its own figure, so that an env can be pickled after rendering.
         return Renderer, (self.mode,)
 
-    def render(self, view: "CellView | ControlView") -> NDArray[np.uint8] | str | None:
+    def render(self, view: CellView | ControlView) -> NDArray[np.uint8] | str | None:
         if self.mode == "ansi":
             return control_text(view) if isinstance(view, ControlView) else cell_text(view)
         if self._painter is None or self._painter.radius_m != view.radius_m:

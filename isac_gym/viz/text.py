@@ -1,14 +1,10 @@
 """A cell and its scenario in plain text. Needs no plotting library."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import ArrayLike
 
+from isac_gym.cell import CellView
 from isac_gym.metrics import OBJECTIVES
-
-if TYPE_CHECKING:
-    from isac_gym.simulation import CellView
 
 # A character is about twice as tall as it is wide.
 _ROWS, _COLUMNS = 17, 35
@@ -30,7 +26,7 @@ def scenario_lines(scenario: ArrayLike) -> list[str]:
     ]
 
 
-def cell_text(view: "CellView") -> str:
+def cell_text(view: CellView) -> str:
     """A map of the users, beside the scenario, the chosen waveform and its objectives."""
     angles = np.linspace(0, 2 * np.pi, 120)
     layers = (
