@@ -1,5 +1,6 @@
 """Bit error rates against closed forms, and against Sionna under Doppler."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -116,17 +117,28 @@ def _sionna_curve(trial: Trial, modulation: str, doppler: float) -> Curve:
         grid.samples * spacing_hz,
         whole_sample_delays=True,
     )
-    expected, their_errors = np.array(reference.SIONNA_BER[modulation, doppler])
     # A still channel is cheap, and needs more draws to meet its rare fades.
-    frames, rates = trial.count(2400 if doppler else 16_000), []
-    for snr_db, theirs in zip(reference.SIONNA_SNRS_DB, their_errors, strict=True):
-        rate, ours = frame_mean(link.measure(channel, snr_db, frames, trial.generator).ber)
-        rates.append(Estimate(rate, np.hypot(ours, theirs)))
-    return curve(
-        f"{modulation}, Doppler {doppler:g} of the spacing",
-        reference.SIONNA_SNRS_DB,
-        rates,
-        expected,
-        allowance=0.03 * expected,
-        standard_errors=4,
-    )
+    frames = 2400 if doppler else 16_000
+    label = f"{modulation}, Doppler {doppler:g} of the spacing"
+    theirs = reference.SIONNA_SNRS_DB, *reference.SIONNA_BER[modulation, doppler]
+    return reference_curve(trial, label, link, channel, frames, theirs, 0.03)
+
+
+def reference_curve(
+    trial: Trial,
+    label: str,
+    link: Link,
+    channel: Channel,
+    frames: int,
+    theirs: tuple[Sequence[float], ...],
+    allowed_share: float,
+) -> Curve:
+    """Against another simulation's SNRs, BERs and standard errors. Both samples' errors count."""
+    snrs_db, expected, their_errors = theirs
+    rates = []
+    for snr_db, their_error in zip(snrs_db, their_errors, strict=True):
+        sent = link.measure(channel, snr_db, trial.count(frames), trial.generator)
+        rate, our_error = frame_mean(sent.ber)
+        rates.append(Estimate(rate, np.hypot(our_error, their_error)))
+    allowance = allowed_share * np.array(expected)
+    return curve(label, snrs_db, rates, expected, allowance=allowance, standard_errors=4)

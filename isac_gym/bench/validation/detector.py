@@ -1,9 +1,8 @@
 """The LMMSE equaliser and the iterative detector at 500 km/h, against a separate simulation."""
 
-import numpy as np
-
 from isac_gym.bench.fading import Channel
 from isac_gym.bench.link import Link
+from isac_gym.bench.validation.ber import reference_curve
 from isac_gym.bench.validation.reference import (
     DETECTOR_BER,
     DETECTOR_DOPPLER_HZ,
@@ -11,7 +10,7 @@ from isac_gym.bench.validation.reference import (
     DETECTOR_SNRS_DB,
     DETECTOR_SPACING_HZ,
 )
-from isac_gym.bench.validation.trial import Estimate, Finding, Trial, curve, frame_mean
+from isac_gym.bench.validation.trial import Finding, Trial
 from isac_gym.cell.tables import EVA_DELAY_SPREAD_S
 from isac_gym.viz.curves import Curve, Panel
 
@@ -38,14 +37,5 @@ def check(trial: Trial) -> Finding:
 
 def _curve(trial: Trial, waveform: str, equalizer: str) -> Curve:
     link = Link(waveform, grid=DETECTOR_GRID, equalizer=equalizer)
-    expected, their_errors = DETECTOR_BER[waveform, equalizer]
-    estimates = []
-    for snr_db, theirs in zip(DETECTOR_SNRS_DB, their_errors, strict=True):
-        ber, ours = frame_mean(
-            link.measure(_CHANNEL, snr_db, trial.count(8000), trial.generator).ber
-        )
-        estimates.append(Estimate(ber, np.hypot(ours, theirs)))
-    label, allowance = f"{waveform}, {equalizer}", 0.1 * np.array(expected)
-    return curve(
-        label, DETECTOR_SNRS_DB, estimates, expected, allowance=allowance, standard_errors=4
-    )
+    theirs = DETECTOR_SNRS_DB, *DETECTOR_BER[waveform, equalizer]
+    return reference_curve(trial, f"{waveform}, {equalizer}", link, _CHANNEL, 8000, theirs, 0.1)

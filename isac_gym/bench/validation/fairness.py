@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from isac_gym.bench.validation.trial import Finding, Trial, curve, jackknife
+from isac_gym.bench.validation.trial import Finding, Trial, curve, ratio_of_sums
 from isac_gym.config import Config, Grid
 from isac_gym.config.config import BUILT_IN_WAVEFORMS
 from isac_gym.metrics import METRICS
@@ -47,7 +47,7 @@ def _share_curve(trial: Trial, label: str, cell: Scenario) -> Curve:
         for csi in ("pilots", "perfect")
     )
     rates = np.array([r.metrics[:, 0, :, METRICS.index("spectral_efficiency")] for r in recordings])
-    shares = [jackknife(lambda r: r[:, 0].sum() / r[:, 1].sum(), own) for own in rates.T]
+    shares = [ratio_of_sums(own) for own in rates.T]
     return curve(label, _WAVEFORMS, shares, _LEAST_SHARE, relation="at least")
 
 

@@ -9,7 +9,7 @@ from isac_gym.bench.fading import Channel
 from isac_gym.bench.link import Link
 from isac_gym.bench.validation.ber import awgn_curve
 from isac_gym.bench.validation.theory import from_db
-from isac_gym.bench.validation.trial import Finding, Trial, curve, in_db, jackknife
+from isac_gym.bench.validation.trial import Finding, Trial, curve, in_db, ratio_of_sums
 from isac_gym.config import Grid
 from isac_gym.phy.layout import lay_out
 from isac_gym.phy.transmitter import PHASES
@@ -91,5 +91,5 @@ def _dense_curve(trial: Trial, waveform: str, grid: Grid, frames: int) -> Curve:
             # Ours is unbiased. Shrunk as the exact one is, deep fades do not swamp the mean.
             ours = seen.equalised * (1 - loss)
             errors.append([np.mean(np.abs(each - seen.symbols) ** 2) for each in (ours, exact)])
-        excess_db.append(in_db(jackknife(lambda e: e[:, 0].sum() / e[:, 1].sum(), errors)))
+        excess_db.append(in_db(ratio_of_sums(errors)))
     return curve(waveform, [f"{each:g}" for each in _DOPPLERS], excess_db, 0, allowance=0.5)

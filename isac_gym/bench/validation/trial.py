@@ -69,6 +69,11 @@ def jackknife(statistic: Callable[[NDArray[Any]], Any], samples: ArrayLike) -> E
     return Estimate(float(statistic(values)), float(np.std(without) * np.sqrt(count - 1)))
 
 
+def ratio_of_sums(pairs: ArrayLike) -> Estimate:
+    """Of independent (numerator, denominator) pairs."""
+    return jackknife(lambda kept: kept[:, 0].sum() / kept[:, 1].sum(), pairs)
+
+
 def in_db(estimate: Estimate) -> Estimate:
     value, error = estimate
     return Estimate(10 * np.log10(value), 10 / np.log(10) * error / value)
