@@ -74,7 +74,7 @@ def link(
     workers: Workers = None,
 ) -> None:
     """Measure BLER, BER and goodput against SNR or speed, and write them as CSV and PDF."""
-    from isac_gym.bench.error_rates import LINK_DEFAULTS, MAX_POINTS
+    from isac_gym.bench.error_rates import LINK_DEFAULTS
     from isac_gym.bench.fading import Channel
     from isac_gym.bench.link import fit_band
     from isac_gym.experiments.link_curves import FIGURE, TABLE, LinkCurves
@@ -90,18 +90,16 @@ def link(
         raise ValueError("--paths replaces --channel and --delay-spread-s; give one or the other")
     schemes: list[int | None] = [None]
     if mcs.strip().lower() != "auto":
-        schemes = [
-            int(i) if i.is_integer() else i for i in _numbers("--mcs", mcs, MAX_POINTS).tolist()
-        ]
+        schemes = [int(i) if i.is_integer() else i for i in _numbers("--mcs", mcs).tolist()]
     curves = LinkCurves(
         resolved,
         schemes,
-        _numbers("--snr-db", snr_db, MAX_POINTS).tolist(),
+        _numbers("--snr-db", snr_db).tolist(),
         read_paths(paths, band_hz) if paths else channel,
         uncoded=uncoded,
         speed_mps=None
         if speed_kmh is None
-        else (_numbers("--speed-kmh", speed_kmh, MAX_POINTS) / KMH_PER_MPS).tolist(),
+        else (_numbers("--speed-kmh", speed_kmh) / KMH_PER_MPS).tolist(),
         delay_spread_s=delay_spread_s,
         bandwidth_hz=None if paths else band_hz,
         frames=frames,
@@ -121,8 +119,10 @@ def link(
     typer.echo(f"\nwrote {out / TABLE} and {out / FIGURE}")
 
 
-def _numbers(option: str, text: str, most: int) -> np.ndarray:
+def _numbers(option: str, text: str) -> np.ndarray:
     """A range includes its last value."""
+    from isac_gym.bench.error_rates import MAX_POINTS
+
     try:
         if ":" not in text:
             return np.array([float(each) for each in text.split(",")])
@@ -132,7 +132,7 @@ def _numbers(option: str, text: str, most: int) -> np.ndarray:
         raise ValueError(
             f"{option} takes numbers, as in 5, or 0,5,10, or FIRST:LAST:STEP; got {text!r}"
         ) from None
-    check_count(f"the number of values in {option} {text}", count, 1, most)
+    check_count(f"the number of values in {option} {text}", count, 1, MAX_POINTS)
     return np.round(first + step * np.arange(count), 9)
 
 
