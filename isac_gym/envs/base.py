@@ -77,7 +77,8 @@ class RadioEnv(Declared, gym.Env[Observation, Any]):
         return self._rules.observe(self._state, self._radio), info
 
     def step(self, action: Any) -> tuple[Observation, Any, bool, bool, Info]:
-        require_reset(self._started, "step")
+        if not self._started:  # Not `require_reset`, which would add a call to each replayed step.
+            raise gym.error.ResetNeeded("call reset() before step()")
         rules, radio = self._rules, self._radio
         action = rules.action(action)
         objectives, info, self._state = rules.transition(self._state, action, radio)

@@ -65,7 +65,7 @@ def play_behind(
     showing: Showing = nullcontext,
     forced: int | Actions | None = None,
 ) -> list[Played]:
-    """Every episode, behind copies of `layers`. Without a policy, it plays `forced` or at random."""
+    """Every episode, behind copies of `layers`. With no policy, it plays `forced` or at random."""
     with global_generators_kept():
         stage = Stage(episodes, layers, forced)
         if policy is None:
