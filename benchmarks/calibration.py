@@ -9,6 +9,7 @@ import numpy as np
 
 from isac_gym import Calibration
 from isac_gym.evaluation.measures import regret
+from isac_gym.experiments.reproduction.tables import difference_noise
 from isac_gym.metrics import METRICS
 from isac_gym.simulation import episode_seeds, record_scenarios, sample_scenarios
 
@@ -52,9 +53,7 @@ def main():
     again = record_scenarios(
         scenarios.repeat(repeats, axis=0), episode_seeds(NOISE_SEED, 60 * repeats)
     )
-    objectives = again.objectives.reshape(60, repeats, len(names), 3)
-    a, b = np.triu_indices(len(names), 1)
-    noise = np.sqrt((objectives[:, :, a] - objectives[:, :, b]).var(axis=1, ddof=1).mean())
+    noise = difference_noise(again.objectives.reshape(60, repeats, len(names), 3))
     print(f"\nRMS noise in the difference between two waveforms' objectives: {noise:.4f}")
 
 

@@ -1,4 +1,4 @@
-"""The control env's speed, and its trade-offs under schedules that learn nothing.
+"""The control env's trade-offs under schedules that learn nothing, and the speed of its replay.
 
 Usage: python benchmarks/control.py FILE.parquet, from `isac-gym dataset --env ISACControl-v0`.
 """
@@ -9,19 +9,9 @@ from collections import Counter
 
 import gymnasium as gym
 import numpy as np
+from timing import steps_per_s
 
 from isac_gym.envs.control.planning import Rehearsal
-
-
-def step_us(env: gym.Env, actions: list[int], episodes: int) -> float:
-    env.reset(seed=0), env.step(actions[0])
-    started = time.process_time()
-    for seed in range(episodes):
-        env.reset(seed=seed)
-        for action in np.resize(actions, 100).tolist():
-            env.step(action)
-    return (time.process_time() - started) * 1e4 / episodes
-
 
 replay = gym.make("ISACControl-v0", recording=sys.argv[1], actions="flat")
 description = replay.unwrapped.description
@@ -51,7 +41,6 @@ print(f"  and loses {best['lost_tracks'].sum(axis=1).mean():.0f} tracks an episo
 awake = reports["awake"][1 : len(actions)].mean(axis=(1, 2))
 print(f"the store pays for {awake.min():.0%} to {awake.max():.0%} of a fixed action's intervals")
 
-live_us = step_us(gym.make("ISACControl-v0", actions="flat"), everything, 10)
-default_us = step_us(gym.make("ISACWaveform-v0"), list(range(5)), 10)
-print(f"a live step takes {live_us:.0f} us of CPU, or {live_us / default_us:.1f} default steps")
-print(f"a replayed step {step_us(replay, everything, 50):.0f} us, rehearsed {rehearsed_us:.1f} us")
+print(
+    f"a replayed step takes {1e6 / steps_per_s(replay, 5000):.0f} us, rehearsed {rehearsed_us:.1f}"
+)

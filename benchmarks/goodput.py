@@ -1,4 +1,4 @@
-"""How far the default information rate is from real goodput, and what coding costs in time.
+"""How far the default information rate is from real goodput.
 
 python benchmarks/goodput.py [cells]
 
@@ -7,14 +7,12 @@ which separates the code's own loss from that of choosing the MCS beforehand.
 """
 
 import sys
-import time
 
-import gymnasium as gym
 import numpy as np
-from receivers import SEED, joined
+from receivers import joined, play
+from timing import heading, row
 
 from isac_gym import Config
-from isac_gym.experiments.datasets import scenario_dataset
 from isac_gym.phy.coding.adaptation import build_coder
 from isac_gym.phy.link import FRAME, serve
 from isac_gym.scenario import BANDWIDTH
@@ -26,19 +24,6 @@ CONFIGS = {
     "LDPC, MCS table 1": Config(coding="ldpc"),
     "LDPC, MCS table 2": Config(coding="ldpc", mcs_table=2),
 }
-
-
-def step_ms(config):
-    """The least mean CPU time of a step, over the same episodes."""
-    env, times = gym.make("ISACWaveform-v0", config=config), []
-    for _ in range(4):
-        start = time.process_time()
-        for seed in range(10):
-            env.reset(seed=seed)
-            for step in range(50):
-                env.step(step % env.action_space.n)
-        times.append((time.process_time() - start) / 500)
-    return 1e3 * min(times)
 
 
 def best_mcs_rate(scenario, seed, waveform):
@@ -58,25 +43,18 @@ def best_mcs_rate(scenario, seed, waveform):
 if __name__ == "__main__":
     cells = int(sys.argv[1]) if len(sys.argv) > 1 else 400
     print("Figures are for", " / ".join(Config.waveforms))
-    print(
-        "| Rate | bit/s/Hz | BLER, % | Outage, % | Cells won, % | Step, ms |",
-        "|---" * 6 + "|",
-        sep="\n",
-    )
+    heading("Rate", "bit/s/Hz", "BLER, %", "Outage, %", "Cells won, %")
     for label, config in CONFIGS.items():
-        recording = scenario_dataset(cells, SEED, config)
-        mean = dict(zip(config.metric_names, recording.metrics[:, 0].mean(axis=0).T, strict=True))
-        winners = recording.objectives[:, 0].sum(axis=-1).argmax(axis=1)
-        columns = [
+        recording, mean, _, wins = play(config, cells)
+        row(
+            label,
             joined(mean["spectral_efficiency"], ".2f"),
             joined(100 * mean["bler"], ".0f") if "bler" in mean else "",
             joined(100 * mean["outage"], ".0f"),
-            joined(100 * np.bincount(winners, minlength=len(config.waveforms)) / cells, ".0f"),
-            f"{step_ms(config):.2f}",
-        ]
-        print("|", " | ".join([label, *columns]), "|", flush=True)
+            joined(100 * wins, ".0f"),
+        )
     starts = list(zip(recording.scenarios[:, 0], recording.seeds, strict=True))
     rates = [
         np.mean([best_mcs_rate(*each, k) for each in starts]) for k in range(len(config.waveforms))
     ]
-    print(f"| LDPC, the best MCS of table 1 in hindsight | {joined(rates, '.2f')} | | | | |")
+    row("LDPC, the best MCS of table 1 in hindsight", joined(rates, ".2f"), "", "", "")

@@ -6,6 +6,7 @@ python benchmarks/receivers.py [cells]
 import sys
 
 import numpy as np
+from timing import heading, row
 
 from isac_gym import Config
 from isac_gym.experiments.datasets import scenario_dataset
@@ -31,11 +32,17 @@ RECEIVERS = {
 }
 
 
-def row(label: str, config: Config, cells: int) -> list[str]:
+def play(config: Config, cells: int):
+    """The recording, and for each waveform: its mean metrics, utilities and share of wins."""
     recording = scenario_dataset(cells, SEED, config)
     utilities = recording.objectives[:, 0].sum(axis=-1)
     means = dict(zip(config.metric_names, recording.metrics[:, 0].mean(axis=0).T, strict=True))
     wins = np.bincount(utilities.argmax(axis=1), minlength=utilities.shape[1]) / cells
+    return recording, means, utilities, wins
+
+
+def columns(label: str, config: Config, cells: int) -> list[str]:
+    _, means, utilities, wins = play(config, cells)
     return [
         label,
         joined(100 * wins, ".0f"),
@@ -51,6 +58,6 @@ def joined(values: np.ndarray, style: str) -> str:
 
 if __name__ == "__main__":
     cells = int(sys.argv[1]) if len(sys.argv) > 1 else 400
-    print("| Settings | Cells won, % | Mean utility | Rate | Back-off, dB |\n|---|---|---|---|---|")
+    heading("Settings", "Cells won, %", "Mean utility", "Rate", "Back-off, dB")
     for label, settings in RECEIVERS.items():
-        print("|", " | ".join(row(label, Config(**settings), cells)), "|", flush=True)
+        row(*columns(label, Config(**settings), cells))

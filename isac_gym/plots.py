@@ -202,6 +202,7 @@ def tradeoff(
     if config.array_elements == 1:
         config = config.replace(array_elements=8)
     shares = [check_number("each of shares", share, 0, 1) for share in shares]
+    check_count("the number of shares", len(shares), 1, 1000)
     simulator, actions = simulator_for(config), range(len(config.waveforms))
     axes = [config.metric_names.index(n) for n in ("detection_probability", "spectral_efficiency")]
     points = []

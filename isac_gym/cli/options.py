@@ -9,7 +9,8 @@ import typer
 from isac_gym.checks import check_choice
 from isac_gym.config import Config
 from isac_gym.config.presets import PRESETS
-from isac_gym.config.serial import config_from_dict, load_config, read_settings
+from isac_gym.config.serial import config_from_dict, load_config
+from isac_gym.config.toml_file import read_settings
 from isac_gym.digests import file_digest
 
 #: Where and how a run happens is for the person at the keyboard to say, never for a file.

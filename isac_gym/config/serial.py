@@ -1,24 +1,18 @@
-"""A `Config` to and from plain data, presets and TOML files."""
+"""A `Config` from whatever a user gives for one, and back to plain data."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from operator import attrgetter
-from pathlib import Path
 from typing import Any, NoReturn
 
 from isac_gym.checks import check_choice
-from isac_gym.config.config import CUSTOM_PREFIX, Config, known_keys
+from isac_gym.config.config import CUSTOM_PREFIX, Config
 from isac_gym.config.control import Control
 from isac_gym.config.presets import CONTROL_CELL, CONTROL_PRESETS, PRESETS
-from isac_gym.files import StrPath, check_format_version
+from isac_gym.config.toml_file import known_settings, read_settings
+from isac_gym.files import StrPath
 
-RUN_FORMAT_VERSION = 1
-#: TOML cut short is often still valid, so a saved run starts and ends with these lines.
-RUN_OPENING = "# Saved by isac-gym. Pass this file to --config to repeat the run."
-RUN_CLOSING = "# End of the saved run."
-MAX_CONFIG_BYTES = 2**20
 _DEFAULT = Config()
 # A plain copy, so that these count as defaults and not as settings given by name.
 _CONTROL_DEFAULT = replace(_DEFAULT.replace(**CONTROL_CELL))
@@ -54,7 +48,7 @@ def config_from_dict(
     data: Mapping[str, Any], preset: str | None = None, base: Config = _DEFAULT
 ) -> Config:
     """The inverse of `config_to_dict`. What is left out comes from the preset, or from `base`."""
-    settings = _known_keys(data)
+    settings = known_settings(data)
     if settings.pop("run", None) is not None:
         settings.setdefault("objective", None)  # A saved run is whole, and TOML has no None.
     named = settings.pop("preset", None)
@@ -151,34 +145,6 @@ def differences(config: Any, base: Any) -> dict[str, Any]:
         for each in fields(config)
         if (ours := getattr(config, each.name)) != (theirs := getattr(base, each.name))
     }
-
-
-def read_settings(path: StrPath) -> dict[str, Any]:
-    """A TOML file's keys, with their spelling and any saved run's format version checked."""
-    with Path(path).open("rb") as file:
-        content = file.read(MAX_CONFIG_BYTES + 1)
-    if len(content) > MAX_CONFIG_BYTES:
-        raise ValueError(f"{path} is larger than a config may be ({MAX_CONFIG_BYTES} bytes)")
-    if not content:
-        raise ValueError(f"{path} is empty; for the defaults, give no config")
-    if RUN_OPENING.encode() in content and RUN_CLOSING.encode() not in content:
-        raise ValueError(f"{path} is truncated: it lacks the line {RUN_CLOSING!r}")
-    try:
-        settings = _known_keys(tomllib.loads(content.decode("utf-8-sig")))
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise ValueError(f"{path} is not TOML in UTF-8: {error}") from None
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-    if "run" in settings:
-        run = settings["run"] if isinstance(settings["run"], dict) else {}
-        check_format_version(path, run.get("format_version"), RUN_FORMAT_VERSION)
-        if not isinstance(run.get("options", {}), dict):
-            raise ValueError(f"{path}: run.options must be a table; got {run['options']!r}")
-    return settings
-
-
-def _known_keys(data: Mapping[str, Any]) -> dict[str, Any]:
-    return known_keys("a setting", data, Config, "preset", "run")
 
 
 def _preset(name: Any, base: Config) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from isac_gym.config.serial import RUN_OPENING
+from isac_gym.config.toml_file import RUN_OPENING
 from isac_gym.digests import digest
 from isac_gym.files import RUN_FILE, StrPath, before_writing, check_writable, write_text
 from isac_gym.jobs.ledger import Ledger, unused_path

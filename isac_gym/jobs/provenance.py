@@ -9,7 +9,8 @@ from typing import Any
 import tomli_w
 
 from isac_gym.config import Config
-from isac_gym.config.serial import RUN_CLOSING, RUN_FORMAT_VERSION, RUN_OPENING, config_to_dict
+from isac_gym.config.serial import config_to_dict
+from isac_gym.config.toml_file import RUN_CLOSING, RUN_FORMAT_VERSION, RUN_OPENING
 from isac_gym.digests import file_digest
 from isac_gym.simulation import SIMULATOR_VERSION
 

@@ -1,5 +1,7 @@
 """A power-of-two FFT down the rows of a tile: a transform in each lane."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -45,7 +47,7 @@ def fft(source: Tile, out: Tile, size: int, twiddles: Twiddles, inverse: bool) -
     half, quarter, eighth = direction * size >> 1, direction * size >> 2, direction * size >> 3
     span = 8 if bits & 1 else 4
     for row in range(0, size, span):
-        n = direction * np.int64(reverse_bits(np.uint32(row)) >> (32 - bits))
+        n: Any = direction * np.int64(reverse_bits(np.uint32(row)) >> (32 - bits))
         a, b = _folded(source, n, half, wrap)
         c, d = _folded(source, n + quarter, half, wrap)
         if span == 4:

@@ -58,6 +58,7 @@ def normal(key: Key, position: int) -> float:
 #: The two words of one row's counter, and those of four rows.
 Counter = tuple[Lanes, Lanes]
 Counters = tuple[Counter, Counter, Counter, Counter]
+Keys = tuple[np.int64, np.int64]
 
 
 @inline
@@ -67,12 +68,12 @@ def _round(state: Counter, rotation: int) -> Counter:
 
 
 @inline
-def _rekey(state: Counter, keys: tuple[int, int]) -> Counter:
+def _rekey(state: Counter, keys: Keys) -> Counter:
     return state[0] + keys[0], state[1] + keys[1]
 
 
 @inline
-def _four_rounds(states: Counters, rotations: tuple[int, ...], keys: tuple[int, int]) -> Counters:
+def _four_rounds(states: Counters, rotations: tuple[int, ...], keys: Keys) -> Counters:
     a, b, c, d = states
     for turn in range(4):
         bits = rotations[turn]

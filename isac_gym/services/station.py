@@ -83,10 +83,7 @@ def step(
     reports: Records,
 ) -> None:
     """Play one interval, add its REPORT to the zeros of `reports[cell]`, and reach the next."""
-    _check(state, cell, next_z, next_users)
-    _check_sent(state, sent, users)
-    _serve(terms, state, cell, sent, users, reports[cell])
-    _arrive(terms, state, cell, next_z, next_users)
+    _step(terms, state, cell, sent, users, next_z, next_users, reports[cell])
 
 
 @kernel
@@ -108,10 +105,7 @@ def play(terms: Terms, state: State, episode: Episode, actions: NDArray[np.int64
             episode.echoes[episode.spans[now, own, 0] : episode.spans[now, own, 1]],
         )
         z, users = episode.scenarios[now + 1], episode.users
-        _check(state, 0, z, users[now + 1])
-        _check_sent(state, sent, users[now])
-        _serve(terms, state, 0, sent, users[now], reports[index])
-        _arrive(terms, state, 0, z, users[now + 1])
+        _step(terms, state, 0, sent, users[now], z, users[now + 1], reports[index])
     return reports
 
 
@@ -125,10 +119,22 @@ def _check(state: State, cell: int, z: Scenario, users: Records) -> None:
 
 
 @inline
-def _check_sent(state: State, sent: Sent, users: Records) -> None:
+def _step(
+    terms: Terms,
+    state: State,
+    cell: int,
+    sent: Sent,
+    users: Records,
+    next_z: Scenario,
+    next_users: Records,
+    report: Record,
+) -> None:
+    _check(state, cell, next_z, next_users)
     waveforms = state.known.shape[1] - _FIXED_OBSERVATIONS
     if not len(users) == len(sent.rates_bps) == state.calls.shape[1] or sent.waveform >= waveforms:
         raise ValueError("the interval must have this state's users, and one of its waveforms")
+    _serve(terms, state, cell, sent, users, report)
+    _arrive(terms, state, cell, next_z, next_users)
 
 
 @inline

@@ -8,15 +8,14 @@ import pytest
 from isac_gym import Config
 from isac_gym.config.presets import PRESETS
 from isac_gym.config.serial import (
-    MAX_CONFIG_BYTES,
     config_from_dict,
     config_to_dict,
     control_config,
     differences,
     load_config,
-    read_settings,
     resolve_config,
 )
+from isac_gym.config.toml_file import MAX_CONFIG_BYTES, read_settings
 from isac_gym.jobs.provenance import run_record
 from isac_gym.scenario import LIMITS, SPEED_OF_LIGHT_MPS
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from isac_gym.config.serial import RUN_OPENING
+from isac_gym.config.toml_file import RUN_OPENING
 from isac_gym.files import write_text
 from isac_gym.jobs.ledger import LIST_FILE
 from isac_gym.jobs.outputs import claim_directory, claim_file

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 
-from isac_gym.config.serial import RUN_OPENING
+from isac_gym.config.toml_file import RUN_OPENING
 from isac_gym.evaluation.episode_set import Actions
 from isac_gym.experiments.comparison import tables
 from isac_gym.experiments.comparison.plan import ORACLE, Plan

@@ -133,8 +133,8 @@ def _epsilon_text(study: Study) -> str:
     return (
         f"Epsilon was set to {study.dataset.config.epsilon:g} before any training. Between "
         "simulations of one scenario, the gap between two waveforms in one objective varies by "
-        f"{difference_noise(study):.4f} (RMS). Below, the same simulations are rescored, and the "
-        "same score selector answers without retraining."
+        f"{difference_noise(study.repeats):.4f} (RMS). Below, the same simulations are rescored, "
+        "and the same score selector answers without retraining."
     )
 
 

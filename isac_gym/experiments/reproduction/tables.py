@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from isac_gym.config import Config
 from isac_gym.experiments.reproduction.multilabel import TABLE_METRICS, Guess, intervals, measure
@@ -58,9 +59,12 @@ def epsilon_sweep(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def difference_noise(study: Study) -> float:
-    """How much the gap in one objective between two waveforms varies between simulations (RMS)."""
-    centred = study.repeats - study.repeats.mean(axis=1, keepdims=True)
+def difference_noise(objectives: NDArray[np.float64]) -> float:
+    """How much the gap in one objective between two waveforms varies between simulations (RMS).
+
+    `objectives` is (scenarios, repeats, K, 3).
+    """
+    centred = objectives - objectives.mean(axis=1, keepdims=True)
     repeats = centred.shape[1]
     return float(np.sqrt(2 * centred.var(axis=2, ddof=1).mean() * repeats / (repeats - 1)))
 
