@@ -8,6 +8,12 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.targetconfig import ConfigStack
 
 
+def _change_linkage(module: Any, old: Linkage, new: Linkage) -> None:
+    for function in module.functions:
+        if not function.is_declaration and function.linkage == old:
+            function.linkage = new
+
+
 class _Library(JITCodeLibrary):
     """Numba optimises each function, then the module cheaply, then fully. The last is enough."""
 
@@ -21,15 +27,11 @@ class _Library(JITCodeLibrary):
     def _take_in_fragments(self) -> None:
         """Link each fragment that is reached, once, and leave only other libraries to link."""
         module, reached = self._final_module, list(dict.fromkeys(self._linking_libraries))
-        own = {function.name for function in module.functions if not function.is_declaration}
         for callee in reached:
             if isinstance(callee, _Fragment):
                 module.link_in(callee._final_module, preserve=True)
                 reached += [c for c in dict.fromkeys(callee._linking_libraries) if c not in reached]
-        for function in module.functions:
-            defined = not function.is_declaration and function.linkage == Linkage.external
-            if defined and function.name not in own:
-                function.linkage = Linkage.linkonce_odr
+        _change_linkage(module, Linkage.weak_odr, Linkage.linkonce_odr)
         self._linking_libraries = [each for each in reached if not isinstance(each, _Fragment)]
 
     def finalize(self) -> None:
@@ -41,11 +43,14 @@ class _Fragment(_Library):
     """LLVM code that is only ever linked into a kernel, so needs no machine code of its own.
 
     Numba would link, optimise and assemble it again in each of its callers, up to the kernel.
+    It cannot make Python objects, so it cannot print, and its errors must be constant text.
     """
 
     codegen: Any = SimpleNamespace(set_env=lambda name, environment: None)
 
     def finalize(self) -> None:
+        """Two fragments may define one function, such as Numba's for raising an error."""
+        _change_linkage(self._final_module, Linkage.external, Linkage.weak_odr)
         self._finalized = True
 
     def _get_module_for_linking(self) -> Any:
