@@ -134,6 +134,8 @@ def measure_ber(
     settings |= {"csi": csi, "equalizer": equalizer, "grid": {} if grid is None else grid}
     if "coding" in settings:
         raise ValueError("measure_ber is for uncoded links; measure_link takes coding")
+    # This refuses what only `measure_link` takes, which `plan_points` would accept.
+    config, bandwidth_hz = fit_band(None, channel, bandwidth_hz, **settings)
     [point] = plan_points(
         waveform,
         None,
@@ -146,7 +148,7 @@ def measure_ber(
         whole_sample_delays=whole_sample_delays,
         frames=frames,
         seed=seed,
-        **settings,
+        config=config,
     )
     return point.measure().ber
 

@@ -57,6 +57,9 @@ def test_delays_are_fractional_unless_rounded():
         ({"frames": 0}, "frames must be an integer"),
         ({"frames": 10**12}, "frames must be an integer"),
         ({"seed": -1}, "seed must be an integer"),
+        ({"speed_mps": [3, 30]}, "a setting must be one of"),
+        ({"errors": 10}, "a setting must be one of"),
+        ({"mcs": 3}, "a setting must be one of"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(options, message):
