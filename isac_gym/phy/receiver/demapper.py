@@ -114,11 +114,7 @@ def demap(
     for group in range(len(sent)):
         # Short loops overlap better than one long one.
         totals, own, lost = buffers.scratch[0], buffers.scratch[1], real(0.0)
-        positions, precision, levels = (
-            buffers.positions[group],
-            buffers.precision[group],
-            sent[group],
-        )
+        positions, precision = buffers.positions[group], buffers.precision[group]
         for row in range(transmitter.symbols):
             position, sharpness = load(positions, row), real(load(precision, row)) * scale
             total, level = pair(0.0, 0.0), real(0.0)
@@ -126,7 +122,7 @@ def demap(
                 each = _likelihoods(position, pair(level, level), count, sharpness)
                 total, level = total + pair(exp2(real(each)), exp2(imag(each))), level + 1.0
             store(totals, row, total)
-            store(own, row, _likelihoods(position, load(levels, row), count, sharpness))
+            store(own, row, _likelihoods(position, load(sent[group], row), count, sharpness))
         for row in range(transmitter.symbols):
             total, each = load(totals, row), load(own, row)
             lost += log2(real(total) * imag(total)) - (real(each) + imag(each))
