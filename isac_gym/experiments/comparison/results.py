@@ -1,7 +1,7 @@
 """From the runs' actions to tables of numbers."""
 
 from dataclasses import dataclass
-from itertools import product
+from itertools import product, takewhile
 
 import numpy as np
 import pandas as pd
@@ -49,10 +49,17 @@ class Results:
         return rows.reset_index(drop=True)
 
     def tied_with(self, reference: str, measure: str = "regret_drop") -> list[str]:
-        """The other agents that, with the whole budget, cannot be told from this one."""
-        rows = self.final_differences(reference)
-        rivals = rows.agent[is_tie(rows, measure) & (rows.agent != reference)]
-        return [agent for agent in rivals if self.families[agent] != "oracle"]
+        """The other agents that, with the whole budget, cannot be told from this one.
+
+        An erratic agent cannot be told from anyone, so none counts that ranks below a fixed action
+        which this one beats.
+        """
+        rows, ranking = self.final_differences(reference), list(self.families)
+        tied = rows.agent[is_tie(rows, measure)].tolist()
+        beaten = [a for a in ranking[ranking.index(reference) + 1 :] if a not in tied]
+        floor = next((agent for agent in beaten if self.families[agent] == "fixed"), None)
+        rivals = takewhile(lambda agent: agent != floor, ranking)
+        return [a for a in rivals if a in tied and a != reference and self.families[a] != "oracle"]
 
 
 def tabulate(runs: list[Run], splits: Splits, budgets: list[int]) -> Results:
