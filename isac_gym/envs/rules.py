@@ -25,7 +25,7 @@ class Rules(ABC):
     They keep no state of their own. The state that they are given is what remembers actions.
     """
 
-    observation_space: gym.spaces.Box[Any]
+    observation_space: "gym.spaces.Box[Any]"  # Older Gymnasiums cannot subscript it.
     action_space: gym.Space[Any]
 
     @abstractmethod
