@@ -134,23 +134,17 @@ def measure_ber(
     settings |= {"csi": csi, "equalizer": equalizer, "grid": {} if grid is None else grid}
     if "coding" in settings:
         raise ValueError("measure_ber is for uncoded links; measure_link takes coding")
-    # This refuses what only `measure_link` takes, which `plan_points` would accept.
     config, bandwidth_hz = fit_band(None, channel, bandwidth_hz, **settings)
-    [point] = plan_points(
-        waveform,
-        None,
-        check_number("snr_db", snr_db, *LIMITS["snr_db"]),
+    link = Link(waveform, modulation, **link_settings(config))
+    fading = as_channel(
         channel,
-        modulation=modulation,
         delay_spread_s=delay_spread_s,
         max_doppler_hz=max_doppler_hz,
         bandwidth_hz=bandwidth_hz,
         whole_sample_delays=whole_sample_delays,
-        frames=frames,
-        seed=seed,
-        config=config,
     )
-    return point.measure().ber
+    generator = np.random.default_rng(check_seed(seed))
+    return float(link.measure(fading, snr_db, frames, generator).ber.mean())
 
 
 def plan_points(
