@@ -48,18 +48,17 @@ class Results:
         rows = self.differences.query("budget == budget.max() and reference == @reference")
         return rows.reset_index(drop=True)
 
-    def tied_with(self, reference: str, measure: str = "regret_drop") -> list[str]:
-        """The other agents that, with the whole budget, cannot be told from this one.
+    def tied_with(self, best: str, measure: str = "regret_drop") -> list[str]:
+        """The other agents that, with the whole budget, cannot be told from the leader.
 
         An erratic agent cannot be told from anyone, so none counts that ranks below a fixed action
-        which this one beats.
+        which the leader beats.
         """
-        rows, ranking = self.final_differences(reference), list(self.families)
-        tied = rows.agent[is_tie(rows, measure)].tolist()
-        beaten = [a for a in ranking[ranking.index(reference) + 1 :] if a not in tied]
-        floor = next((agent for agent in beaten if self.families[agent] == "fixed"), None)
-        rivals = takewhile(lambda agent: agent != floor, ranking)
-        return [a for a in rivals if a in tied and a != reference and self.families[a] != "oracle"]
+        rows, families = self.final_differences(best), self.families
+        tied = set(rows.agent[is_tie(rows, measure)])
+        rivals = (agent for agent in families if agent != best and families[agent] != "oracle")
+        contenders = takewhile(lambda agent: agent in tied or families[agent] != "fixed", rivals)
+        return [agent for agent in contenders if agent in tied]
 
 
 def tabulate(runs: list[Run], splits: Splits, budgets: list[int]) -> Results:
